@@ -1,0 +1,78 @@
+// Reframing as a camera operator would.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <span>
+
+#include "attention/density.h"
+
+namespace saliency {
+
+/// The largest window of a display aspect ratio in a frame. A side that is cut has an even length.
+Size crop_size(Size frame, double aspect, double pixel_aspect = 1);
+
+struct CropOptions {
+  double max_speed = 0.4;         ///< In lengths of the frame's free side a second.
+  double max_acceleration = 0.8;  ///< In those a second, each second.
+  /// How much attention, as a share of the map times seconds, is lost before the window moves.
+  double steadiness = 0.05;
+};
+
+/// Moves a window along the one axis on which it is free. It holds still while nearly as much
+/// attention is inside as could be, moves within limits of speed and acceleration, and jumps only
+/// at cuts. Frames are observed first, and placed in the same order; those in between are its look-ahead.
+class CropPath {
+ public:
+  /// Forgets everything.
+  void configure(Size frame, Size window);
+
+  /// `density` may be null: the window then stays, or starts in the middle. `faces` are kept in the
+  /// window where they fit. `elapsed` is the time since the frame before, or 0 to start afresh.
+  void observe(const Density* density, std::span<const Area> faces, double elapsed);
+
+  /// The window for the oldest frame that has not been placed. Its corner is on even pixels.
+  Rect place(const CropOptions& options);
+
+  /// The last window's start before rounding, as a share of the free side.
+  double position() const { return position_; }
+
+ private:
+  static constexpr int kBins = 128;
+  static constexpr int kStops = 129;
+  using Worth = std::array<float, kStops>;  // Of the window at evenly spaced places.
+
+  struct Observation {
+    Worth worth{};
+    bool has_worth = false;
+    bool cut = false;
+    double elapsed = 0;
+  };
+
+  double start_of(int stop) const { return (1 - span_) * stop / (kStops - 1); }
+  void add_faces(std::span<const Area> faces, Worth& worth) const;
+  std::optional<Worth> outlook() const;
+  void aim(const Worth& worth, double elapsed, const CropOptions& options);
+  void move(double elapsed, const CropOptions& options);
+
+  Size frame_;
+  Size window_;
+  bool vertical_ = false;
+  double span_ = 1;  // The window's share of the free side.
+  DensitySampler sampler_;
+  Resampler framer_;
+  Planes bins_;
+  Planes worths_;
+  std::optional<uint32_t> shot_;
+  std::deque<Observation> ahead_;
+
+  bool placed_ = false;
+  Worth settled_{};  // The outlook, averaged over the last moments.
+  int target_ = kStops / 2;
+  double regret_ = 0;
+  double position_ = 0;
+  double speed_ = 0;
+};
+
+}  // namespace saliency

@@ -1,0 +1,117 @@
+#include "attention/gray_map.h"
+
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "core/plane_math.h"
+#include "image/row_sums.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "attention/gray_map.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/vectors-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace saliency::HWY_NAMESPACE {
+namespace {
+
+template <typename Level>
+HWY_INLINE void paint_levels(const Planes& rows, const Filter::Taps& taps, float gain, uint8_t* out) {
+  const hn::Rebind<Level, Floats> levels;
+  const hn::Repartition<uint8_t, decltype(levels)> bytes;
+  const ptrdiff_t width = rows.width();
+  const ptrdiff_t stride = rows.stride();
+  const float* first = rows.row(taps.first);
+  const std::span<const float> weights = taps.weights;
+  const auto run = [&](const auto& value_at) HWY_ATTR {
+    const auto at = [&](ptrdiff_t x) HWY_ATTR {
+      return hn::BitCast(bytes, hn::DemoteTo(levels, hn::NearestInt(value_at(x))));
+    };
+    ptrdiff_t x = 0;
+    for (; x + kWidth <= width; x += kWidth) hn::StoreU(at(x), bytes, out + x * sizeof(Level));
+    if (x == width) return;
+    std::array<uint8_t, kWidth * sizeof(Level)> tail{};
+    hn::StoreU(at(x), bytes, tail.data());
+    std::memcpy(out + x * sizeof(Level), tail.data(), (width - x) * sizeof(Level));
+  };
+  if (weights.size() == 2) {  // Nearly every row of an enlargement.
+    const Vf upper = splat(weights[0] * gain);
+    const Vf lower = splat(weights[1] * gain);
+    run([&](ptrdiff_t x) HWY_ATTR { return hn::MulAdd(load(first + x), upper, load(first + stride + x) * lower); });
+    return;
+  }
+  run([&](ptrdiff_t x) HWY_ATTR {
+    Vf sum = splat(0);
+    for (const float weight : weights) {
+      sum = hn::MulAdd(load(first + x), splat(weight * gain), sum);
+      x += stride;
+    }
+    return sum;
+  });
+}
+
+void paint_row(const Planes& rows, const Filter::Taps& taps, float white, int bits, uint8_t* out) {
+  if (bits == 8) {
+    paint_levels<uint8_t>(rows, taps, 255 / white, out);
+  } else {
+    paint_levels<uint16_t>(rows, taps, 65535 / white, out);
+  }
+}
+
+}  // namespace
+}  // namespace saliency::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saliency {
+
+HWY_EXPORT(paint_row);
+
+void GrayPainter::paint(const Planes& values, const Area& area, float white, const GrayImage& image) {
+  if (values.size() != cells_ || area != area_ || image.size != size_) {
+    cells_ = values.size();
+    area_ = area;
+    size_ = image.size;
+    across_ = RowFilter<float>(placing_filter(cells_.width, area.left, area.right, size_.width));
+    down_ = placing_filter(cells_.height, area.top, area.bottom, size_.height);
+  }
+  rows_.reshape({size_.width, cells_.height});
+  across_.apply(values.row(0), values.stride(), cells_.height, rows_.row(0), rows_.stride());
+  for (int y = 0; y < size_.height; ++y) {
+    SALIENCY_DISPATCH(paint_row)(rows_, down_.outputs[y], white, image.bits, image.data + y * image.stride);
+  }
+}
+
+void GrayReader::read(const GrayImage& image, float black, Planes& values) {
+  if (image.size != size_) {
+    size_ = image.size;
+    const double shrink = std::min(1.0, std::sqrt(128.0 * 72 / static_cast<double>(size_.area())));
+    const auto side = [shrink](int pixels) {
+      return std::clamp(static_cast<int>(std::lround(pixels * shrink)), 1, kMaxMapSide);
+    };
+    cells_ = {side(size_.width), side(size_.height)};
+    across_ = RowFilter<int16_t>(area_filter(size_.width, cells_.width), 1.F / 32768);
+    weights_.clear();
+    first_rows_.clear();
+    for (const Filter::Taps& taps : area_filter(size_.height, cells_.height).outputs) {
+      const std::vector<int> weights = fixed_point(taps.weights, 32768);
+      weights_.emplace_back(weights.begin(), weights.end());
+      first_rows_.push_back(taps.first);
+    }
+  }
+  const int stride = round_up(size_.width, 2 * kLanes);
+  int16_t* sums = grow(sums_, static_cast<size_t>(stride) * cells_.height);
+  for (ptrdiff_t y = 0; y < cells_.height; ++y) {
+    sum_rows({image.data + first_rows_[y] * image.stride, image.stride, size_.width, image.bits / 8, 0},
+             weights_[y], sums + y * stride);
+  }
+  values.reshape(cells_);
+  across_.apply(sums, stride, cells_.height, values.row(0), values.stride());
+  for_each_cell(cells_, [&](int x, int y) { values.at(x, y) = std::max(values.at(x, y) - black, 0.F); });
+  normalise_mean(values);
+}
+
+}  // namespace saliency
+#endif

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "attention/density.h"
+
+namespace saliency {
+
+/// Turns maps into quantiser offsets, one for each 16x16 block.
+///
+/// Theory would give -3 log2(density) for the least error where people look. A map is only a guess,
+/// so the slope is gentler and the density has a floor. The offsets are bounded, change slowly from
+/// block to block and from frame to frame, and are all zero for a flat map.
+class QpOffsets {
+ public:
+  static constexpr int kBlock = 16;
+  /// At a strength of 1.
+  static constexpr float kLowest = -10;
+  static constexpr float kHighest = 6;
+
+  /// Offsets for a frame of `size` pixels, row by row. Without a map they fade to zero. `elapsed`
+  /// is the time since the last frame in seconds, or 0 to start afresh.
+  std::span<const float> update(const Density* density, Size size, double strength, double elapsed);
+
+ private:
+  DensitySampler sampler_;
+  Resampler blurrer_;
+  Planes wanted_;
+  Planes smoothed_;
+  uint32_t shot_ = 0;
+  std::vector<float> offsets_;
+};
+
+/// The offset, at a strength of 1, for a place with this density.
+float qp_offset(float density);
+
+}  // namespace saliency

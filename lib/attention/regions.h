@@ -1,0 +1,89 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "attention/density.h"
+
+namespace saliency {
+
+/// A place in fractions of the visible frame.
+struct Point {
+  double x = 0.5;
+  double y = 0.5;
+};
+
+struct Region {
+  int id = 0;
+  Area area;
+  Point focus;       ///< Its hottest place.
+  double share = 0;  ///< Of all the attention in the map.
+  double peak = 0;   ///< The density at its hottest cell.
+};
+
+struct RegionOptions {
+  int most = 4;
+  double threshold = 0.4;     ///< A region's box holds the cells above this share of its own peak.
+  double least_share = 0.03;  ///< Regions with less attention are left out.
+};
+
+/// Splits a map into hills. Two peaks are one hill unless there is a real valley between them.
+class RegionFinder {
+ public:
+  /// The regions by share, greatest first, without ids. A flat map has none. The result lasts until
+  /// the next call.
+  std::span<Region> find(const Density& density, const RegionOptions& options);
+
+ private:
+  struct Cell {
+    float value;
+    int x;
+    int y;
+  };
+  struct Hill {
+    int parent;
+    float peak;
+    double mass = 0;
+    double weight = 0;
+    Point focus{0, 0};
+    Area box{1e9, 1e9, -1e9, -1e9};
+  };
+
+  void flood(const Planes& map);
+  int root_of(int hill);
+
+  std::vector<Cell> cells_;
+  std::vector<int> labels_;  // The hill of each cell, or -1, with a border of -1.
+  std::vector<Hill> hills_;
+  std::vector<Region> regions_;
+};
+
+/// Gives regions ids that stay with them from frame to frame.
+class RegionTracker {
+ public:
+  /// `elapsed` is the time since the last map in seconds. Ids are never reused, nor kept past a cut.
+  std::span<const Region> update(const Density& density, const RegionOptions& options, double elapsed);
+
+  /// The hottest place of the leading region, which keeps its lead until it is clearly overtaken.
+  std::optional<Point> focus() const { return focus_; }
+
+  void reset() { tracks_.clear(); }
+
+ private:
+  struct Track {
+    Region region;
+    double unseen = 0;  // Seconds.
+  };
+
+  void assign_ids(std::span<Region> regions);
+
+  RegionFinder finder_;
+  std::vector<Track> tracks_;
+  uint32_t shot_ = 0;
+  int last_id_ = 0;
+  int leader_ = 0;
+  std::optional<Point> focus_;
+};
+
+}  // namespace saliency

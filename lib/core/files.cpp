@@ -1,0 +1,49 @@
+#include "core/files.h"
+
+#include <glib.h>
+
+#include "core/error.h"
+
+namespace saliency {
+
+std::string read_file(const std::filesystem::path& path, size_t limit) {
+  if (std::error_code ignored; is_directory(path, ignored)) {
+    throw Error("{}: this is a folder, not a file", path.string());
+  }
+  std::error_code failure;
+  const auto size = file_size(path, failure);
+  if (failure) throw Error("{}: {}", path.string(), failure.message());
+  if (size > limit) {
+    throw Error("{}: the file has {} bytes; the limit is {}", path.string(), size, limit);
+  }
+  g_autofree char* contents = nullptr;
+  g_autoptr(GError) error = nullptr;
+  gsize length = 0;
+  if (!g_file_get_contents(path.c_str(), &contents, &length, &error)) {
+    throw Error("{}", error->message);
+  }
+  return {contents, length};
+}
+
+void write_file(const std::filesystem::path& path, std::string_view contents) {
+  // The rename would put a file in the place of a device or a pipe.
+  if (std::error_code ignored; exists(path, ignored) && !is_regular_file(path, ignored)) {
+    throw Error("cannot write {}: it is not a regular file", path.string());
+  }
+  g_autoptr(GError) error = nullptr;
+  if (!g_file_set_contents_full(path.c_str(), contents.data(), std::ssize(contents),
+                                G_FILE_SET_CONTENTS_CONSISTENT, 0666, &error)) {
+    throw Error("cannot write {}: {}", path.string(), error->message);
+  }
+}
+
+std::string sha256(std::string_view bytes) {
+  g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+  g_checksum_update(checksum, reinterpret_cast<const guchar*>(bytes.data()), std::ssize(bytes));
+  std::string digest(32, '\0');
+  gsize length = digest.size();
+  g_checksum_get_digest(checksum, reinterpret_cast<guint8*>(digest.data()), &length);
+  return digest;
+}
+
+}  // namespace saliency

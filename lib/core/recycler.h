@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace saliency {
+
+/// Hands out shared objects and takes them back, with their memory, when the last user lets go.
+/// The objects may outlive the recycler and be released on any thread.
+template <typename T>
+class Recycler {
+ public:
+  std::shared_ptr<T> take() {
+    std::unique_ptr<T> item;
+    {
+      const std::lock_guard lock(shelf_->mutex);
+      if (!shelf_->items.empty()) {
+        item = std::move(shelf_->items.back());
+        shelf_->items.pop_back();
+      }
+    }
+    if (!item) item = std::make_unique<T>();
+    return {item.release(), [shelf = shelf_](T* used) {
+              std::unique_ptr<T> returned(used);
+              const std::lock_guard lock(shelf->mutex);
+              if (shelf->items.size() < kKept) shelf->items.push_back(std::move(returned));
+            }};
+  }
+
+ private:
+  static constexpr size_t kKept = 4;
+
+  struct Shelf {
+    std::mutex mutex;
+    std::vector<std::unique_ptr<T>> items;
+  };
+  std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
+};
+
+}  // namespace saliency

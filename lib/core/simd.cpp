@@ -1,0 +1,82 @@
+#include "core/simd.h"
+
+#include <glib.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "core/dispatch.h"
+#include "core/error.h"
+
+namespace saliency::simd {
+namespace {
+
+int64_t supported() {
+  return (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET;
+}
+
+// Highway gives better targets the lower bits.
+int64_t best_of(int64_t targets) {
+  return targets & -targets;
+}
+
+int64_t capped(std::string_view name) {
+  const std::string wanted = name == "avx512" ? "avx3" : std::string(name);
+  for (int bit = 0; bit < 63; ++bit) {
+    const int64_t target = int64_t{1} << bit;
+    if (g_ascii_strcasecmp(hwy::TargetName(target), wanted.c_str()) == 0) {
+      return (supported() & ~(target - 1)) | HWY_STATIC_TARGET;
+    }
+  }
+  throw Error("\"{}\" is not an instruction set; the best one here is {}", name,
+              hwy::TargetName(best_of(supported())));
+}
+
+struct Choice {
+  hwy::ChosenTarget table;
+  std::atomic<int64_t> targets;
+
+  Choice() {
+    set(supported());
+    const char* name = g_getenv("SALIENCY_SIMD");
+    if (name == nullptr || *name == '\0') return;
+    try {
+      set(capped(name));
+    } catch (const Error& error) {
+      g_printerr("SALIENCY_SIMD is ignored: %s\n", error.what());
+    }
+  }
+  void set(int64_t allowed) {
+    targets = allowed;
+    table.Update(allowed);
+  }
+};
+
+Choice& choice() {
+  static Choice instance;
+  return instance;
+}
+
+}  // namespace
+
+const hwy::ChosenTarget& chosen() {
+  return choice().table;
+}
+
+std::vector<std::string> available() {
+  std::vector<std::string> names;
+  for (int64_t left = supported(); left != 0; left &= left - 1) {
+    names.emplace_back(hwy::TargetName(best_of(left)));
+  }
+  return names;
+}
+
+std::string current() {
+  return hwy::TargetName(best_of(choice().targets));
+}
+
+void cap(std::string_view name) {
+  choice().set(capped(name));
+}
+
+}  // namespace saliency::simd

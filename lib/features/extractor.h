@@ -1,0 +1,62 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/settings.h"
+#include "features/center_surround.h"
+#include "features/hog.h"
+#include "image/picture.h"
+
+namespace saliency {
+
+/// Which features a model reads. Scale c has cells of 2^c pixels of a picture about 1,024 wide, and
+/// a block of the PictureSpec is one cell of scale 6.
+struct FeatureSpec {
+  static constexpr int kCoarsestScale = 6;
+
+  int blocks = 192;
+  int scales = 4;  ///< The coarsest and this many minus one finer ones.
+  int cell = 8;    ///< Luma samples along a cell's side: 4 or 8.
+  // The groups of channels, in their order.
+  bool hog = true;
+  bool center_surround = true;
+  bool colour = false;
+  bool pixels = false;
+
+  int finest_scale() const { return kCoarsestScale + 1 - scales; }
+  int channels() const;
+  std::vector<std::string> channel_names() const;
+  PictureSpec picture() const { return {blocks, cell << (scales - 1), 1 << (scales - 1)}; }
+
+  /// From and to the keys "features.*". The defaults are the paper's.
+  static FeatureSpec read(const Settings& settings);
+  void write(Settings& settings) const;
+  bool operator==(const FeatureSpec&) const = default;
+};
+
+/// All that an LC-KSVD model needs of a frame.
+struct Features {
+  FeatureSpec spec;
+  Placement placement;
+  std::vector<Planes> scales;  ///< Finest first, each with spec.channels() channels.
+  Planes rgb;                  ///< The picture at the finest scale, for finding cuts.
+  Planes detail;               ///< Its luma at four times that size, for finding motion.
+};
+
+/// The one feature extractor, for training and prediction alike. It holds only working memory.
+class FeatureExtractor {
+ public:
+  /// `picture` was made to spec.picture().
+  void extract(const Picture& picture, const FeatureSpec& spec, Features& features);
+
+ private:
+  std::vector<Planes> luma_;
+  std::vector<Planes> rgb_;
+  std::vector<Resampler> luma_reducers_;
+  std::vector<Resampler> rgb_reducers_;
+  std::vector<Hog> hogs_;
+  CenterSurround center_surround_;
+};
+
+}  // namespace saliency

@@ -1,0 +1,20 @@
+// Features taken straight from the 4x4 luma samples of each cell.
+#pragma once
+
+#include "core/planes.h"
+
+namespace saliency {
+
+inline constexpr int kPatchSide = 4;
+/// The 16 samples, then their contrast.
+inline constexpr int kPixelChannels = kPatchSide * kPatchSide + 1;
+
+/// Writes (sample - mean) / (deviation + 0.04) for each sample of a cell, row by row, and then
+/// sqrt(deviation), to `cells` from channel `first` on. A dictionary's first layer makes learned
+/// filters of them. `luma` is kPatchSide times the size of `cells`.
+void pixel_features(const Planes& luma, Planes& cells, int first);
+
+/// The mean absolute difference between two lumas over each cell. `cells` is reshaped.
+void cell_differences(const Planes& luma, const Planes& other, Planes& cells);
+
+}  // namespace saliency

@@ -1,0 +1,96 @@
+#include "image/filter.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace saliency {
+namespace {
+
+// Samples `weight(input)` over [from, to), folds what lies outside onto the ends, and normalises.
+template <typename Weight>
+Filter::Taps sampled(int inputs, double from, double to, const Weight& weight) {
+  Filter::Taps taps;
+  double total = 0;
+  for (auto i = static_cast<int>(std::floor(from)); i < to; ++i) {
+    const double value = weight(i);
+    if (value < 1e-7) continue;
+    taps.add(std::clamp(i, 0, inputs - 1), static_cast<float>(value));
+    total += value;
+  }
+  for (float& value : taps.weights) value = static_cast<float>(value / total);
+  return taps;
+}
+
+}  // namespace
+
+void Filter::Taps::add(int input, float weight) {
+  if (weights.empty()) first = input;
+  if (input < first) {
+    weights.insert(weights.begin(), first - input, 0);
+    first = input;
+  }
+  if (input >= end()) weights.resize(input - first + 1);
+  weights[input - first] += weight;
+}
+
+Filter Filter::transposed() const {
+  Filter result{size(), std::vector<Taps>(inputs)};
+  for (int i = 0; i < size(); ++i) {
+    int input = outputs[i].first;
+    for (const float weight : outputs[i].weights) result.outputs[input++].add(i, weight);
+  }
+  return result;
+}
+
+Filter Filter::after(const Filter& before) const {
+  Filter result{before.inputs, std::vector<Taps>(outputs.size())};
+  for (int i = 0; i < size(); ++i) {
+    int middle = outputs[i].first;
+    for (const float outer : outputs[i].weights) {
+      const Taps& taps = before.outputs[middle++];
+      int input = taps.first;
+      for (const float inner : taps.weights) result.outputs[i].add(input++, outer * inner);
+    }
+  }
+  return result;
+}
+
+Filter area_filter(int inputs, int outputs, double begin, double end, double least_width) {
+  const double step = (end - begin) / outputs;
+  const double reach = std::max(step, least_width) / 2;
+  Filter filter{inputs, {}};
+  filter.outputs.reserve(outputs);
+  for (int i = 0; i < outputs; ++i) {
+    const double middle = begin + (i + 0.5) * step;
+    filter.outputs.push_back(sampled(inputs, middle - reach, middle + reach, [&](int input) {
+      return std::min(input + 1.0, middle + reach) - std::max(input + 0.0, middle - reach);
+    }));
+  }
+  return filter;
+}
+
+Filter triangle_filter(int inputs, int outputs) {
+  const double step = static_cast<double>(inputs) / outputs;
+  const double reach = std::max(step, 1.0);
+  Filter filter{inputs, {}};
+  for (int i = 0; i < outputs; ++i) {
+    const double middle = (i + 0.5) * step;
+    filter.outputs.push_back(sampled(inputs, middle - reach, middle + reach, [&](int input) {
+      return reach - std::abs(input + 0.5 - middle);
+    }));
+  }
+  return filter;
+}
+
+Filter gaussian_filter(int size, double sigma) {
+  const double reach = std::ceil(4 * sigma);
+  Filter filter{size, {}};
+  for (int i = 0; i < size; ++i) {
+    filter.outputs.push_back(sampled(size, i - reach, i + reach + 1, [&](int input) {
+      return input == i ? 1 : std::exp(-0.5 * std::pow((input - i) / sigma, 2));
+    }));
+  }
+  return filter;
+}
+
+}  // namespace saliency

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "image/bars.h"
+#include "image/scaler.h"
+
+namespace saliency {
+
+/// The one step of an analysis that touches a stream's frames. It keeps no pointer to them.
+class FrameReader {
+ public:
+  /// Throws Error for a frame that fails Frame::check().
+  void read(const Frame& frame, const PictureSpec& spec, Picture& picture) {
+    frame.check();
+    scaler_.scale(frame, bars_.find(frame), spec, picture);
+  }
+  /// Forgets the frames before.
+  void reset() { bars_.reset(); }
+
+ private:
+  BarFinder bars_;
+  Scaler scaler_;
+};
+
+}  // namespace saliency

@@ -1,0 +1,24 @@
+// The only loop that reads every byte of a frame.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace saliency {
+
+/// Rows of raw samples, in whatever order their components are interleaved.
+struct SampleRows {
+  const uint8_t* data;
+  ptrdiff_t stride;  ///< In bytes.
+  int samples;       ///< In a row.
+  int sample_bytes;
+  int shift;       ///< Bits that move a two-byte sample to the top of 16 bits.
+  int alpha = -1;  ///< The alpha byte of four-byte pixels, which are then laid over mid gray.
+};
+
+/// sums[i] = the sum over rows r of sample(r, i) * weights[r] / 65536, each term rounded down, with
+/// the samples moved to the top of 16 bits. Weights that sum to 32768 give a 15-bit average.
+/// Reads no byte beyond the rows' samples.
+void sum_rows(const SampleRows& rows, std::span<const uint16_t> weights, int16_t* sums);
+
+}  // namespace saliency

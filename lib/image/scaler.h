@@ -1,0 +1,54 @@
+#pragma once
+
+#include <vector>
+
+#include "image/picture.h"
+#include "image/row_filter.h"
+
+namespace saliency {
+
+/// Makes a Picture from a frame in one pass over its planes, as an exact area average.
+///
+/// Rows are first summed as raw 16-bit samples, whatever their interleaving. One filter along the
+/// summed rows then picks the component, averages it, and applies the range and, for RGB, the luma
+/// weights. So all formats share two loops, and no full-size copy is made.
+class Scaler {
+ public:
+  /// Scales the part `rect` of a frame that has passed Frame::check().
+  void scale(const Frame& frame, const Rect& rect, const PictureSpec& spec, Picture& picture);
+
+ private:
+  /// The sums of one plane's rows.
+  struct RowSums {
+    struct Taps {
+      int first;
+      std::vector<uint16_t> weights;
+    };
+    Rect samples;
+    std::vector<Taps> taps;
+    int stride = 0;
+    Buffer<int16_t> sums;
+
+    int16_t* row(int y) { return sums.data() + ptrdiff_t{y} * stride; }
+  };
+
+  void plan(const FrameLayout& layout, const Rect& rect, const PictureSpec& spec);
+  RowSums plan_rows(int plane, int outputs, int kept) const;
+  Filter plan_columns(int component, int outputs) const;
+  RowFilter<int16_t> normalising(const Filter& filter, int component) const;
+  void read_planes(const Frame& frame, Planes& luma, Planes& colour);
+
+  FrameLayout layout_;
+  Rect rect_;
+  PictureSpec spec_;
+  Size grid_;  // As stored, before it is stood upright.
+  int strip_rows_ = 0;
+  RowSums strip_;                    // A few rows of the first plane, at the luma height.
+  std::array<RowSums, 3> coarse_;    // All rows of each plane, at the colour height.
+  std::vector<uint16_t> strip_mean_;  // Weights that average strip rows into a coarse row.
+  RowFilter<int16_t> luma_filter_;
+  std::array<RowFilter<int16_t>, 3> colour_filters_;
+  Planes spare_;
+};
+
+}  // namespace saliency

@@ -1,0 +1,107 @@
+#include "manifold/lpp.h"
+
+#include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
+
+#include "manifold/graph.h"
+
+namespace saliency {
+
+struct Lpp::Solver {
+  Eigen::MatrixXd sums;  // X L X' above X D X'.
+  Eigen::MatrixXd reduced;
+  Eigen::MatrixXd vectors;
+  Eigen::LLT<Eigen::MatrixXd> cholesky;
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> eigen;
+};
+
+Lpp::Lpp() : solver_(std::make_unique<Solver>()) {}
+Lpp::~Lpp() = default;
+
+void Lpp::weigh_edges(const Codes& codes, double heat, ThreadPool& pool) {
+  edges_.reshape(codes.size, kNeighbours.size());
+  pool.for_each(codes.size.height, [&](int y, int) { edge_lengths(codes, y, edges_); });
+  double total = 1e-12;
+  long count = 0;
+  for (int row = 0; heat > 0 && row < edges_.height() * edges_.channels(); ++row) {
+    for (const float length : edges_.line(row)) {
+      total += std::max(length, 0.F);
+      count += length >= 0 ? 1 : 0;
+    }
+  }
+  heat_kernel(edges_, heat > 0 ? static_cast<float>(static_cast<double>(count) / (heat * total)) : 0);
+}
+
+// The bands are fixed, so the order of the sums does not depend on the number of threads.
+void Lpp::sum_scatter(const Codes& codes, ThreadPool& pool) {
+  const int width = codes.size.width;
+  const int atoms = codes.atoms;
+  const int columns = 2 * atoms;
+  const auto count = static_cast<int>(bands_.size());
+  const auto cells = ramp(cell_table_, width, atoms);
+  const auto components = ramp(atom_table_, atoms, 1);
+  pool.for_each(count, [&](int index, int) {
+    Band& band = bands_[index];
+    float* weighted = grow(band.weighted, static_cast<size_t>(width) * columns);
+    band.sums.assign(static_cast<size_t>(atoms) * columns, 0);
+    band.degree = 0;
+    for (int y = index * codes.size.height / count; y < (index + 1) * codes.size.height / count; ++y) {
+      band.degree += apply_graph(codes, edges_, y, weighted);
+      multiply({codes.at(0, y), components, cells}, Panels<float>{weighted, columns, columns},
+               {.data = band.sums.data(), .stride = columns, .addend = band.sums.data()});
+    }
+  });
+  double degree = 1e-12;
+  solver_->sums.setZero(columns, atoms);
+  for (const Band& band : bands_) {
+    solver_->sums += Eigen::MatrixXf::Map(band.sums.data(), columns, atoms).cast<double>();
+    degree += band.degree;
+  }
+  solver_->sums /= degree;
+}
+
+void Lpp::solve(const Codes& codes, const LppOptions& options, ThreadPool& pool) {
+  weigh_edges(codes, options.heat, pool);
+  sum_scatter(codes, pool);
+
+  Solver& s = *solver_;
+  const int atoms = codes.atoms;
+  // Rounding in the float sums can reach a millionth of the largest variance.
+  const double floor = options.noise + 1e-6 * s.sums.bottomRows(atoms).trace();
+  s.sums.topRows(atoms).diagonal().array() += 2 * floor;
+  s.sums.bottomRows(atoms).diagonal().array() += floor;
+  // With X D X' = C C', Eq. 5 becomes the ordinary problem of inv(C) X L X' inv(C').
+  s.cholesky.compute(s.sums.bottomRows(atoms));
+  s.reduced = s.sums.topRows(atoms);
+  s.cholesky.matrixL().solveInPlace(s.reduced);
+  s.reduced.transposeInPlace();
+  s.cholesky.matrixL().solveInPlace(s.reduced);
+  s.eigen.compute(s.reduced);
+
+  const int kept = std::min(options.eigenvectors, atoms);
+  s.vectors = s.eigen.eigenvectors().leftCols(kept);
+  s.cholesky.matrixU().solveInPlace(s.vectors);
+  eigenvalues_.assign(s.eigen.eigenvalues().data(), s.eigen.eigenvalues().data() + kept);
+  projection_.reset(atoms, kept);
+  for_each_cell({kept, atoms}, [&](int vector, int atom) {
+    projection_.at(atom, vector) = static_cast<float>(s.vectors(atom, vector));
+  });
+}
+
+void Lpp::project(const Codes& codes, ThreadPool& pool, Planes& map) {
+  const int width = codes.size.width;
+  const int columns = projection_.columns();
+  const auto count = static_cast<int>(bands_.size());
+  const auto cells = ramp(cell_table_, width, codes.atoms);
+  const auto components = ramp(atom_table_, codes.atoms, 1);
+  map.reshape(codes.size);
+  pool.for_each(count, [&](int band, int) {
+    float* projected = grow(bands_[band].weighted, static_cast<size_t>(width) * columns);
+    for (int y = band; y < codes.size.height; y += count) {
+      multiply({codes.at(0, y), cells, components}, projection_.panels(), {projected, columns});
+      l1_norms(projected, width, columns, map.row(y));
+    }
+  });
+}
+
+}  // namespace saliency

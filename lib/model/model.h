@@ -1,0 +1,77 @@
+// The one interface that every kind of model implements.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "attention/prior.h"
+#include "core/thread_pool.h"
+#include "features/extractor.h"
+#include "model/model_file.h"
+
+namespace saliency {
+
+/// What is known of one frame, at analysis size. It refers to none of the frame's memory.
+struct Scene {
+  /// Features made elsewhere to the model's FeatureSpec. If set, they stand in for `picture`.
+  std::shared_ptr<const Features> features;
+  Picture picture;
+  /// Places in the stored frame that other detectors have found.
+  std::vector<Area> regions;
+  /// In seconds. A scene without a time has nothing to do with the one before.
+  std::optional<double> time;
+
+  const Planes& rgb() const { return features ? features->rgb : picture.rgb; }
+  const Placement& placement() const { return features ? features->placement : picture.placement; }
+};
+
+/// One stream's working memory for a model, which must outlive it.
+class Predictor {
+ public:
+  virtual ~Predictor() = default;
+
+  /// Writes a non-negative, upright map at any scale, with no centre prior. `elapsed` is the time
+  /// since the last scene in seconds, or 0 to start afresh.
+  virtual void predict(const Scene& scene, double elapsed, ThreadPool& pool, Planes& map) = 0;
+};
+
+/// A trained model. It never changes, so any number of streams and threads may share it.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  /// "lcksvd" or "manifold".
+  const std::string& kind() const { return kind_; }
+  const Prior& prior() const { return prior_; }
+
+  virtual PictureSpec picture_spec() const = 0;
+  /// The features that the model reads, if it reads any.
+  virtual std::optional<FeatureSpec> feature_spec() const { return {}; }
+  /// About how many multiply-adds a frame takes.
+  virtual double cost() const = 0;
+  virtual std::unique_ptr<Predictor> make_predictor() const = 0;
+
+ protected:
+  explicit Model(const ModelFile& file);
+
+ private:
+  std::string kind_;
+  Prior prior_;
+};
+
+/// Gives a predictor the scene's own features, or else extracts them.
+class FeatureSource {
+ public:
+  const Features& of(const Scene& scene, const FeatureSpec& spec) {
+    if (scene.features) return *scene.features;
+    extractor_.extract(scene.picture, spec, features_);
+    return features_;
+  }
+
+ private:
+  FeatureExtractor extractor_;
+  Features features_;
+};
+
+}  // namespace saliency

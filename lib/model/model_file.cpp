@@ -1,0 +1,143 @@
+#include "model/model_file.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "core/files.h"
+
+namespace saliency {
+namespace {
+
+using nlohmann::json;
+
+static_assert(std::endian::native == std::endian::little, "tensors are copied as they are stored");
+
+constexpr std::string_view kFormat = "gst-saliency";
+constexpr std::string_view kChecksum = "sha256";
+constexpr size_t kDigestBytes = 32;
+constexpr size_t kMaxHeaderBytes = size_t{1} << 20;
+constexpr float kLargestValue = 1e6F;
+
+json parse_header(std::string_view bytes, std::string_view& data) {
+  uint64_t length = 0;
+  if (bytes.size() <= sizeof length) throw Error("the file is truncated: it has {} bytes", bytes.size());
+  std::memcpy(&length, bytes.data(), sizeof length);
+  bytes.remove_prefix(sizeof length);
+  if (length > kMaxHeaderBytes || bytes.front() != '{') throw Error("this is not a model file");
+  if (length > bytes.size()) throw Error("the file is truncated inside its header");
+  data = bytes.substr(length);
+  return json::parse(bytes.substr(0, length), [](int depth, json::parse_event_t, json&) {
+    if (depth > 4) throw Error("the file is corrupt: its header is nested too deeply");
+    return true;
+  });
+}
+
+Settings read_metadata(const json& header) {
+  Settings metadata;
+  const json entries = header.value("__metadata__", json::object());
+  for (const auto& [key, value] : entries.items()) metadata.set(key, value.get<std::string>());
+  if (metadata.text("format", "") != kFormat) {
+    throw Error("this safetensors file is not a gst-saliency model");
+  }
+  if (const int version = metadata.integer("format_version", {1, INT32_MAX}); version > kFormatVersion) {
+    throw Error("the file is too new: it has format version {}, and this release reads up to {}",
+                version, kFormatVersion);
+  }
+  return metadata;
+}
+
+void verify(const json& header, std::string_view bytes, std::string_view data) {
+  const auto end = header.at(kChecksum).at("data_offsets").at(1).get<uint64_t>();
+  if (end > data.size()) throw Error("the file is truncated: {} bytes are missing", end - data.size());
+  const size_t covered = bytes.size() - kDigestBytes;
+  if (end != data.size() || end < kDigestBytes || sha256(bytes.substr(0, covered)) != bytes.substr(covered)) {
+    throw Error("the file is corrupt: its checksum does not match");
+  }
+}
+
+// `unclaimed` counts down the bytes left for tensors, so that overlaps cannot multiply the memory.
+Tensor read_tensor(const std::string& name, const json& entry, std::string_view data, size_t& unclaimed) {
+  if (entry.at("dtype") != "F32") throw Error("the tensor {} is not float32", name);
+  const auto offset = [&](int which) {
+    const json& value = entry.at("data_offsets").at(which);
+    return value.is_number_unsigned() ? value.get<uint64_t>() : UINT64_MAX;
+  };
+  const uint64_t begin = offset(0);
+  const uint64_t end = offset(1);
+  if (begin >= end || end > data.size() || end - begin > unclaimed) {
+    throw Error("the tensor {} does not fit in the file", name);
+  }
+  unclaimed -= end - begin;
+
+  Tensor tensor;
+  double declared = sizeof(float);
+  for (const json& side : entry.at("shape")) {
+    if (!side.is_number_unsigned() || side > INT32_MAX) throw Error("the tensor {} has a bad shape", name);
+    tensor.shape.push_back(side.get<int>());
+    declared *= tensor.shape.back();
+  }
+  if (declared != static_cast<double>(end - begin)) {
+    throw Error("the tensor {} has {} bytes, which disagrees with its shape", name, end - begin);
+  }
+  tensor.values.resize((end - begin) / sizeof(float));
+  std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
+  if (!std::ranges::all_of(tensor.values, [](float value) { return std::abs(value) <= kLargestValue; })) {
+    throw Error("the tensor {} has a value that is NaN, infinite or beyond {}", name, kLargestValue);
+  }
+  return tensor;
+}
+
+}  // namespace
+
+const std::vector<float>& ModelFile::tensor(const std::string& name, const std::vector<int>& shape) const {
+  const auto found = tensors.find(name);
+  if (found == tensors.end()) throw Error("the tensor {} is missing", name);
+  if (found->second.shape != shape) {
+    throw Error("the tensor {} has the shape [{}], where [{}] is needed", name,
+                fmt::join(found->second.shape, ", "), fmt::join(shape, ", "));
+  }
+  return found->second.values;
+}
+
+std::string ModelFile::serialise() const {
+  json header;
+  header["__metadata__"] = metadata.values();
+  header["__metadata__"]["format"] = kFormat;
+  header["__metadata__"]["format_version"] = std::to_string(kFormatVersion);
+  std::string data;
+  for (const auto& [name, tensor] : tensors) {
+    const size_t begin = data.size();
+    data.append(reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float));
+    header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {begin, data.size()}}};
+  }
+  header[kChecksum] = {{"dtype", "U8"},
+                       {"shape", {kDigestBytes}},
+                       {"data_offsets", {data.size(), data.size() + kDigestBytes}}};
+  std::string text = header.dump(-1, ' ', false, json::error_handler_t::replace);
+  text.resize((text.size() + 7) / 8 * 8, ' ');
+  const uint64_t length = text.size();
+  const std::string bytes = std::string(reinterpret_cast<const char*>(&length), sizeof length) + text + data;
+  return bytes + sha256(bytes);
+}
+
+ModelFile ModelFile::parse(std::string_view bytes) {
+  try {
+    std::string_view data;
+    const json header = parse_header(bytes, data);
+    ModelFile file{read_metadata(header), {}};
+    verify(header, bytes, data);
+    size_t unclaimed = data.size();
+    for (const auto& [name, entry] : header.items()) {
+      if (name == "__metadata__" || name == kChecksum) continue;
+      file.tensors[name] = read_tensor(name, entry, data, unclaimed);
+    }
+    return file;
+  } catch (const json::exception& error) {
+    throw Error("the file is corrupt: its header cannot be read (JSON error {})", error.id);
+  }
+}
+
+}  // namespace saliency

@@ -1,0 +1,36 @@
+// The container of every kind of model: a safetensors file. docs/models.md gives the layout.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/settings.h"
+
+namespace saliency {
+
+inline constexpr int kFormatVersion = 1;
+inline constexpr size_t kMaxModelBytes = size_t{256} << 20;
+
+struct Tensor {
+  std::vector<int> shape;
+  std::vector<float> values;
+};
+
+struct ModelFile {
+  /// "kind", "recipe", "training_data" and the model's own settings.
+  Settings metadata;
+  std::map<std::string, Tensor> tensors;
+
+  /// The values of a tensor. Throws Error if it is missing or has another shape.
+  const std::vector<float>& tensor(const std::string& name, const std::vector<int>& shape) const;
+
+  /// The same model always gives the same bytes.
+  std::string serialise() const;
+
+  /// Takes untrusted bytes, and allocates no more than a few times their size. Throws Error.
+  static ModelFile parse(std::string_view bytes);
+};
+
+}  // namespace saliency

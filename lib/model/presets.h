@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace saliency {
+
+/// A file of presets/ that is compiled into the library, such as "lcksvd/fast.recipe". The bytes
+/// last as long as the process.
+std::optional<std::string_view> preset_file(const std::string& name);
+
+/// The built-in files with an extension, as a list for a message. An empty `kind` lists all kinds.
+std::string preset_names(std::string_view kind, std::string_view extension);
+
+}  // namespace saliency

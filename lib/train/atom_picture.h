@@ -1,0 +1,14 @@
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+
+#include "model/model_file.h"
+
+namespace saliency {
+
+/// Draws a valid model's ICA filters, or its first dictionary, one tile each. An atom shows the
+/// edges that excite its HOG channels, beside its filter on the pixels if it has one. OMP's atoms
+/// are framed in orange where the read-out is positive and in blue where it is negative.
+cv::Mat atom_picture(const ModelFile& file);
+
+}  // namespace saliency

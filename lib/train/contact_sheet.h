@@ -1,0 +1,11 @@
+#pragma once
+
+#include "train/evaluation.h"
+
+namespace saliency {
+
+/// The stimuli with the highest and the lowest NSS, each with its fixations above its map.
+cv::Mat contact_sheet(const std::shared_ptr<const Model>& model, const AnalyserOptions& options, const DataSet& set,
+                      const Evaluation& evaluation);
+
+}  // namespace saliency

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+
+#include "model/analyser.h"
+#include "train/data_set.h"
+#include "train/scores.h"
+
+namespace saliency {
+
+struct StimulusScores {
+  size_t stimulus = 0;  ///< Its index in the data set.
+  Scores model;
+  Scores centre;  ///< Of a centred Gaussian that knows nothing of the picture.
+};
+
+struct Evaluation {
+  std::vector<StimulusScores> stimuli;
+  Scores model;  ///< Means over the stimuli.
+  Scores centre;
+};
+
+/// A map stretched over its whole frame, as float32.
+cv::Mat stretched(const Density& density, Size size);
+
+/// Analyses a clip's frames in order, calling `visit(frame, image, map)` until it returns false.
+void analyse_clip(const Stimulus& clip, Analyser& analyser,
+                  const std::function<bool(int, const cv::Mat&, const Density&)>& visit);
+
+/// Scores pictures at their own size. Clips are analysed frame by frame, and scored every 200 ms at
+/// a width of 480 against the fixations then in progress.
+Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOptions& options, const DataSet& set,
+                    ThreadPool& pool);
+
+}  // namespace saliency

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "train/data_set.h"
+#include "train/job.h"
+#include "train/media.h"
+
+namespace saliency {
+
+/// A picture or a frame of a clip, with where people looked, kept in memory at a modest size.
+struct Example {
+  CompactImage image;
+  CompactImage previous;  ///< The frame before, for a clip.
+  double elapsed = 0;     ///< Seconds from that one to this.
+  Points points;
+  double degree = 0;  ///< As a share of the width.
+  int set = 0;
+};
+
+/// Loads every picture, and a frame of each clip every `period` seconds, at up to `pixels` pixels.
+std::vector<Example> load_examples(std::span<const DataSet> sets, double pixels, double period, Job& job);
+
+}  // namespace saliency

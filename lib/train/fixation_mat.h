@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "train/fixation.h"
+
+namespace saliency {
+
+/// Reads a MATLAB file as MIT1003's and OSIE's public copies have it: a cell array of structs with
+/// `img` and `subjects`, each of which has `fix_x` and `fix_y`, counted from 1. Throws Error.
+Gaze read_fixation_mat(const std::filesystem::path& path);
+
+}  // namespace saliency

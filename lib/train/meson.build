@@ -1,0 +1,24 @@
+opencv_dep = dependency('opencv4', include_type: 'system', required: get_option('tools'))
+train_deps = [
+  dependency('icu-uc', include_type: 'system', required: get_option('tools')),
+  dependency('matio', include_type: 'system', required: get_option('tools')),
+  cpp.find_library('csv', has_headers: 'csv.h', required: get_option('tools')),
+]
+have_trainer = opencv_dep.found()
+foreach dep : train_deps
+  have_trainer = have_trainer and dep.found()
+endforeach
+if not have_trainer
+  subdir_done()
+endif
+
+libtrain = static_library('saliency-train',
+  'atom_picture.cpp', 'augment.cpp', 'backward.cpp', 'contact_sheet.cpp', 'data_set.cpp',
+  'evaluation.cpp', 'examples.cpp', 'fixation_mat.cpp', 'fixation_table.cpp', 'ica.cpp', 'job.cpp',
+  'ksvd.cpp', 'lcksvd.cpp', 'manifold_trainer.cpp', 'map_loss.cpp', 'matrix.cpp', 'media.cpp',
+  'optimiser.cpp', 'recipe.cpp', 'refine.cpp', 'sampling.cpp', 'scores.cpp', 'stack_start.cpp',
+  'table_numbers.cpp', 'text.cpp',
+  cpp_args: ['-fno-math-errno', '-fno-trapping-math'],
+  dependencies: [eigen_dep, glib_dep, opencv_dep, saliency_dep, train_deps])
+train_dep = declare_dependency(link_with: libtrain,
+                               dependencies: [eigen_dep, glib_dep, opencv_dep, saliency_dep])

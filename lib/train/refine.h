@@ -1,0 +1,35 @@
+// Training a stack of thresholded dictionaries on the likelihood of whole maps.
+#pragma once
+
+#include <optional>
+
+#include "train/augment.h"
+#include "train/lcksvd.h"
+#include "train/optimiser.h"
+
+namespace saliency {
+
+/// The keys "refine.*" of a recipe, and those that it draws on.
+struct RefineRecipe {
+  StackShape shape;
+  int passes = 20;
+  int batch = 8;
+  double clip_period = 0.4;  ///< Seconds between the frames that are taken from a clip.
+  /// The share of the pictures and clips that is held out to choose the best pass, when no
+  /// validation set is given.
+  double hold_out = 0;
+  OptimiserOptions optimiser;
+  LossOptions loss;
+  Augmentation augmentation;
+  /// If set, LC-KSVD on single cells gives the first dictionary its start.
+  std::optional<LcksvdOptions> lcksvd;
+  /// A model to go on from. It has `shape`.
+  std::optional<ModelFile> start;
+
+  static RefineRecipe read(const Settings& recipe, std::optional<ModelFile> start);
+};
+
+/// Returns the model that scored best on `validation`, or the last one if there is none.
+ModelFile refine(const RefineRecipe& recipe, std::span<const DataSet> sets, std::span<const DataSet> validation, Job& job);
+
+}  // namespace saliency

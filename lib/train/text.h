@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace saliency {
+
+/// Decodes UTF-8, or whatever Unicode encoding a byte order mark names, to UTF-8.
+/// Throws Error for anything else.
+std::string decode_text(std::string_view bytes);
+
+/// Composed form and folded case, under which names as people type them compare equal.
+std::string folded(std::string_view text);
+
+/// `text` with its control characters escaped, safe to print on a terminal. Line ends stay.
+std::string printable(std::string_view text);
+
+}  // namespace saliency

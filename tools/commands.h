@@ -1,0 +1,13 @@
+// The subcommands of gst-saliency. Each reads its own options, and throws Error on failure.
+#pragma once
+
+#include "options.h"
+
+namespace saliency::tool {
+
+void train(Options& options);
+void eval(Options& options);
+void predict(Options& options);
+void inspect(Options& options);
+
+}  // namespace saliency::tool

@@ -1,0 +1,40 @@
+#include "commands.h"
+#include "core/error.h"
+#include "lcksvd/stack_shape.h"
+#include "model/load.h"
+#include "train/atom_picture.h"
+#include "train/media.h"
+#include "train/text.h"
+
+namespace saliency::tool {
+
+void inspect(Options& options) {
+  std::string picture;
+  options.add("picture", "Draw the atoms or filters", "FILE", picture);
+  const auto words = options.parse("MODEL", "Describe a built-in model or a model file.");
+  if (words.size() != 1) throw Error("inspect needs one MODEL");
+  const ModelFile file = read_model_file(words[0]);
+  refuse_overwriting(picture, std::array<std::filesystem::path, 1>{words[0]});
+
+  std::string text = "Settings\n";
+  for (const auto& [key, value] : file.metadata.values()) {
+    if (key != "recipe" && key != "training_data") text += fmt::format("  {:28}{}\n", key, value);
+  }
+  text += "\nTensors\n";
+  size_t weights = 0;
+  for (const auto& [name, tensor] : file.tensors) {
+    text += fmt::format("  {:28}{}\n", name, fmt::join(tensor.shape, " x "));
+    weights += tensor.values.size();
+  }
+  text += fmt::format("  {} weights in all\n", weights);
+  if (file.metadata.text("coder", "") == "threshold") {
+    text += fmt::format("  {:.1f} million multiply-adds a frame\n", StackShape::read(file.metadata).cost() / 1e6);
+  }
+  std::string recipe = file.metadata.text("recipe", "");
+  std::erase(recipe, '\r');
+  text += fmt::format("\nTraining data\n{}\nRecipe\n{}", file.metadata.text("training_data", ""), recipe);
+  fmt::print("{}", printable(text));
+  if (!picture.empty()) write_image(picture, atom_picture(file));
+}
+
+}  // namespace saliency::tool

@@ -1,0 +1,67 @@
+#include <glib.h>
+
+#include <clocale>
+#include <cstdio>
+#include <opencv2/core/utility.hpp>
+#include <opencv2/core/utils/logger.hpp>
+
+#include "commands.h"
+#include "core/error.h"
+
+namespace saliency::tool {
+namespace {
+
+struct Command {
+  std::string_view name;
+  void (*run)(Options&);
+  std::string_view summary;
+};
+
+constexpr std::array kCommands{
+    Command{"train", train, "Train a model from a recipe and data"},
+    Command{"eval", eval, "Score a model against recorded gaze"},
+    Command{"predict", predict, "Write the maps of pictures"},
+    Command{"inspect", inspect, "Describe a model"},
+};
+
+void print_usage(FILE* to) {
+  fmt::print(to, "Usage: gst-saliency COMMAND [OPTION...]\n\n");
+  for (const Command& command : kCommands) fmt::print(to, "  {:9}{}\n", command.name, command.summary);
+  fmt::print(to, "\n\"gst-saliency COMMAND --help\" lists a command's options.\n");
+}
+
+void run(const std::vector<std::string>& words) {
+  const std::string& name = words.front();
+  if (name == "--help" || name == "-h" || name == "help") {
+    print_usage(stdout);
+  } else if (name == "--version") {
+    fmt::print("gst-saliency {}\n", SALIENCY_VERSION);
+  } else {
+    const auto* command = std::ranges::find(kCommands, name, &Command::name);
+    if (command == kCommands.end()) throw Error("there is no command \"{}\"; see --help", name);
+    g_set_prgname(("gst-saliency " + name).c_str());
+    Options options(words);
+    command->run(options);
+  }
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("cannot write the output: {}", g_strerror(errno));
+}
+
+}  // namespace
+}  // namespace saliency::tool
+
+int main(int argc, char** argv) {
+  try {
+    if (argc < 2) {
+      saliency::tool::print_usage(stderr);
+      return 2;
+    }
+    static_cast<void>(std::setlocale(LC_CTYPE, ""));
+    cv::setNumThreads(0);  // The commands share out whole pictures among their own threads.
+    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    saliency::tool::run({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    saliency::tool::report(std::string("gst-saliency: ") + error.what());
+    return 1;
+  }
+}
