@@ -17,10 +17,7 @@ float ease(float value, float from, float to) {
 
 Paint shade(const OverlayOptions& options, const FrameLayout& layout, float level) {
   const auto opacity = static_cast<float>(options.opacity);
-  if (options.mode == OverlayMode::kSpotlight) {
-    // Dimming needs more cover than colouring to look as strong.
-    return mix_paint(layout, {}, (1 - (1 - opacity) * std::sqrt(1 - opacity)) * (1 - ease(level, 0.02F, 0.5F)));
-  }
+  if (options.mode == OverlayMode::kSpotlight) return mix_paint(layout, {}, opacity * (1 - ease(level, 0, 0.35F)));
   // The darkest colours would only look like dirt, so the picture shows through in their place.
   return mix_paint(layout, colour_at(options.colormap, 0.15F + 0.85F * level), opacity * ease(level, 0.03F, 0.4F));
 }

@@ -26,6 +26,12 @@ void add_parents(const Codes& coarse, Codes& fine) {
   }
 }
 
+void mask_inactive(const float* codes, std::span<float> values) {
+  for (size_t i = 0; i < values.size(); i += kWidth) {
+    store(hn::IfThenElseZero(load(codes + i) > splat(0), load(values.data() + i)), values.data() + i);
+  }
+}
+
 void average_cells(const Codes& codes, float* mean) {
   const auto values = codes.values();
   const size_t atoms = codes.atoms;
@@ -67,12 +73,17 @@ HWY_AFTER_NAMESPACE();
 namespace saliency {
 
 HWY_EXPORT(add_parents);
+HWY_EXPORT(mask_inactive);
 HWY_EXPORT(average_cells);
 HWY_EXPORT(dot_cells);
 HWY_EXPORT(largest);
 
 void add_enlarged(const Codes& coarse, Codes& fine) {
   SALIENCY_DISPATCH(add_parents)(coarse, fine);
+}
+
+void keep_where_active(const Codes& codes, Codes& values) {
+  SALIENCY_DISPATCH(mask_inactive)(codes.at(0, 0), values.values());
 }
 
 void mean_code(const Codes& codes, std::span<float> mean) {

@@ -30,6 +30,9 @@ struct Codes {
 /// Adds each coarse cell's code to the 2x2 fine cells under it.
 void add_enlarged(const Codes& coarse, Codes& fine);
 
+/// Sets `values` to zero wherever `codes` is not positive.
+void keep_where_active(const Codes& codes, Codes& values);
+
 /// Each atom's mean coefficient.
 void mean_code(const Codes& codes, std::span<float> mean);
 

@@ -108,8 +108,7 @@ void Backward::run(const Stack& stack, std::span<const PackedMatrix<float>> tran
       for_each_cell(slope.size, [&](int x, int y) { cell_of(slopes_[step.scale + 1], x / 2, y / 2) += cell_of(slope, x, y); });
     }
 
-    std::ranges::transform(slope.values(), record.codes.values(), slope.values().begin(),
-                           [](float value, float code) { return code > 0 ? value : 0; });
+    keep_where_active(record.codes, slope);
     mean_code(slope, mean_);
     const auto mean_slope = Eigen::VectorXf::Map(mean_.data(), shape.atoms);
     const auto cells = static_cast<float>(slope.size.area());

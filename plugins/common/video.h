@@ -1,0 +1,74 @@
+// GStreamer's video frames as the library sees them.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include <optional>
+#include <string>
+
+#include "attention/gray_map.h"
+#include "common/owned.h"
+#include "image/frame.h"
+
+namespace saliency::gst {
+
+/// Caps for raw video within the size limit: in `formats`, or in all that the library takes.
+std::string video_caps(const std::string& formats = {});
+std::string gray_caps();
+
+/// The part of a buffer's frame that is shown: its crop meta, or else the size in the caps.
+Rect visible_rect(GstBuffer* buffer, const GstVideoInfo& info);
+
+/// Takes a buffer and returns one whose metas may be changed. No pixel is copied.
+Owned<GstBuffer> with_writable_metas(Owned<GstBuffer> buffer);
+/// The same for a buffer that someone else owns.
+Owned<GstBuffer> shallow_copy(GstBuffer* buffer);
+
+/// A buffer's pixels, mapped for as long as this lives.
+class VideoMapping {
+ public:
+  /// Throws Error if the buffer cannot be mapped or is too small.
+  VideoMapping(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags flags);
+
+  const GstVideoFrame& video() const { return video_; }
+
+ private:
+  GstVideoFrame video_{};
+  std::unique_ptr<GstVideoFrame, decltype(&gst_video_frame_unmap)> mapped_{nullptr, gst_video_frame_unmap};
+};
+
+/// The same, as a Frame.
+class MappedFrame {
+ public:
+  MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags flags, Orientation orientation = {});
+
+  const Frame& frame() const { return frame_; }
+  /// The visible part, if the format is GRAY8 or GRAY16_LE.
+  GrayImage gray() const;
+
+ private:
+  VideoMapping mapping_;
+  Frame frame_;
+};
+
+/// The orientation that a tag event gives, if it gives one.
+std::optional<Orientation> orientation_of(GstEvent* tag_event);
+
+/// Gives frames their times, from their timestamps or failing that from the frame rate.
+class FrameClock {
+ public:
+  struct Tick {
+    /// In seconds. Frames with neither timestamps nor a rate are still pictures, and have none.
+    std::optional<double> time;
+    /// Seconds since the frame before, or 0 if this one does not follow on from it.
+    double elapsed = 0;
+  };
+
+  Tick tick(GstClockTime pts, const GstVideoInfo& info);
+  void reset() { last_.reset(); }
+
+ private:
+  std::optional<double> last_;
+};
+
+}  // namespace saliency::gst

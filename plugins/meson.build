@@ -1,0 +1,63 @@
+have_plugins = gst_deps[0].found() and gst_deps[1].found() and gst_deps[2].found()
+have_x264 = false
+if not have_plugins
+  subdir_done()
+endif
+
+# One library registers the meta for both plugins and for applications.
+libgstsaliency = shared_library('gstsaliency-' + api_version, 'meta/geometry.cpp', 'meta/meta.cpp',
+  include_directories: 'meta',
+  dependencies: gst_deps,
+  version: meson.project_version(),
+  install: true)
+meta_dep = declare_dependency(link_with: libgstsaliency, include_directories: 'meta',
+                              dependencies: gst_deps)
+install_headers('meta/gst/saliency/saliency.h', subdir: 'gstreamer-1.0/gst/saliency')
+pkgconfig.generate(libgstsaliency,
+  name: 'gstreamer-saliency',
+  filebase: 'gstreamer-saliency-' + api_version,
+  description: 'Access to the attention maps on GStreamer buffers',
+  subdirs: 'gstreamer-1.0',
+  requires: 'gstreamer-1.0')
+
+libcommon = static_library('common', 'common/element.cpp', 'common/map_meta.cpp', 'common/video.cpp',
+  dependencies: [meta_dep, saliency_dep],
+  gnu_symbol_visibility: 'hidden')
+common_dep = declare_dependency(link_with: libcommon, include_directories: '.',
+                                dependencies: [meta_dep, saliency_dep])
+
+plugin_args = ['-DPACKAGE="@0@"'.format(meson.project_name())]
+plugin_options = {
+  'gnu_symbol_visibility': 'hidden',
+  'install': true,
+  'install_dir': get_option('libdir') / 'gstreamer-1.0',
+  'install_rpath': rpath,
+}
+
+analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', include_type: 'system',
+                           required: false)
+analytics_args = analytics_dep.found() ? ['-DHAVE_GST_ANALYTICS'] : []
+plugins = [shared_module('gstsaliency',
+  'saliency/analyser.cpp', 'saliency/attach.cpp', 'saliency/crop.cpp', 'saliency/crop_metas.cpp',
+  'saliency/features.cpp', 'saliency/features_meta.cpp', 'saliency/filter.cpp',
+  'saliency/lcksvd.cpp', 'saliency/manifold.cpp', 'saliency/map_filter.cpp', 'saliency/overlay.cpp',
+  'saliency/plugin.cpp', 'saliency/region_report.cpp', 'saliency/roi.cpp',
+  cpp_args: [plugin_args, analytics_args],
+  dependencies: [analytics_dep, common_dep, json_dep],
+  kwargs: plugin_options)]
+
+x264_dep = dependency('x264', version: '>= 0.161', include_type: 'system',
+                      required: get_option('x264'))
+pbutils_dep = dependency('gstreamer-pbutils-1.0', include_type: 'system',
+                         required: get_option('x264'))
+have_x264 = x264_dep.found() and pbutils_dep.found()
+if have_x264
+  plugins += shared_module('gstsaliencyx264',
+    'x264/element.cpp', 'x264/encoder.cpp', 'x264/negotiation.cpp', 'x264/parameters.cpp',
+    cpp_args: plugin_args,
+    dependencies: [common_dep, pbutils_dep, x264_dep],
+    kwargs: plugin_options)
+endif
+
+plugin_dir = meson.current_build_dir()
+meson.add_devenv({'GST_PLUGIN_PATH': plugin_dir}, method: 'prepend')

@@ -1,0 +1,16 @@
+// How a map follows its frame through other elements. Each returns false if it cannot be placed.
+#pragma once
+
+#include <gst/saliency/saliency.h>
+#include <gst/video/video.h>
+
+namespace saliency::gst {
+
+bool follow_scale(const GstVideoMetaTransform& transform, GstBuffer* from, GstSaliencyMapInfo& info);
+
+#if GST_CHECK_VERSION(1, 28, 0)
+/// Replaces the reference in `map` if its cells have to be cut or turned.
+bool follow_matrix(const GstVideoMetaTransformMatrix& transform, GstBuffer*& map, GstSaliencyMapInfo& info);
+#endif
+
+}  // namespace saliency::gst

@@ -1,0 +1,45 @@
+#include "saliency/crop_metas.h"
+
+#include <gst/video/video.h>
+
+#include "core/plane_math.h"
+
+namespace saliency::gst {
+namespace {
+
+void carry_regions(GstBuffer* from, const Rect& window, GstBuffer* to) {
+  gpointer state = nullptr;
+  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(from, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
+    const auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
+    const Rect box = area_of(region, window).pixels(window.size());
+    if (box.empty()) continue;
+    GstVideoRegionOfInterestMeta* moved =
+        gst_buffer_add_video_region_of_interest_meta_id(to, region.roi_type, box.x, box.y, box.width, box.height);
+    moved->id = region.id;
+    moved->parent_id = region.parent_id;
+    for (const GList* item = region.params; item != nullptr; item = item->next) {
+      gst_video_region_of_interest_meta_add_param(moved, gst_structure_copy(static_cast<GstStructure*>(item->data)));
+    }
+  }
+}
+
+}  // namespace
+
+// The map is cut to the window, so that it is again a density over what can be seen.
+void CropMetas::carry_map(GstBuffer* from, const Rect& window, GstBuffer* to) {
+  GstSaliencyMapInfo info;
+  if (!read_map(from, window, whole_) || gst_buffer_get_saliency_map(from, &info) == nullptr) return;
+  part_.area = whole_.area.intersection({});
+  part_.shot = whole_.shot;
+  const Rect cells = Area{0, 0, part_.area.width() / whole_.area.width(), part_.area.height() / whole_.area.height()}.pixels(whole_.values.size());
+  sampler_.sample(whole_.values, whole_.area.relative_to(part_.area), {std::max(cells.width, 1), std::max(cells.height, 1)}, part_.values);
+  normalise_mean(part_.values);
+  SharedMap(part_, info.timestamp).attach(to, {0, 0, window.width, window.height});
+}
+
+void CropMetas::carry(GstBuffer* from, const Rect& window, GstBuffer* to) {
+  carry_map(from, window, to);
+  carry_regions(from, window, to);
+}
+
+}  // namespace saliency::gst

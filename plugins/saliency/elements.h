@@ -1,0 +1,15 @@
+#pragma once
+
+#include <gst/gst.h>
+
+namespace saliency::gst {
+
+GType features_type();
+GType lcksvd_type();
+GType manifold_type();
+GType overlay_type();
+GType roi_type();
+GType crop_type();
+GType attach_type();
+
+}  // namespace saliency::gst

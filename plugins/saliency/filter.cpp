@@ -1,0 +1,143 @@
+#include "saliency/filter.h"
+
+namespace saliency::gst {
+
+VideoFilter::VideoFilter(GstBaseTransform* transform) : Element(transform) {
+  gst_base_transform_set_in_place(transform, TRUE);
+}
+
+GstBaseTransformClass& VideoFilter::base_class() {
+  return *GST_BASE_TRANSFORM_CLASS(g_type_class_peek(GST_TYPE_BASE_TRANSFORM));
+}
+
+Owned<GstStructure> VideoFilter::frame_message(const char* name, GstBuffer* frame) const {
+  const GstSegment* segment = &transform()->segment;
+  const GstClockTime pts = GST_BUFFER_PTS(frame);
+  const bool timed = segment->format == GST_FORMAT_TIME;
+  return Owned<GstStructure>(gst_structure_new(
+      name, "timestamp", G_TYPE_UINT64, pts, "stream-time", G_TYPE_UINT64,
+      timed ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, pts) : GST_CLOCK_TIME_NONE, "running-time", G_TYPE_UINT64,
+      timed ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, pts) : GST_CLOCK_TIME_NONE, nullptr));
+}
+
+void VideoFilter::post_message(Owned<GstStructure> message) const {
+  gst_element_post_message(element(), gst_message_new_element(GST_OBJECT(element()), message.release()));
+}
+
+bool VideoFilter::handle_event(GstEvent* event) {
+  on_event(event);
+  switch (GST_EVENT_TYPE(event)) {
+    case GST_EVENT_TAG:
+      orientation_ = orientation_of(event).value_or(orientation_);
+      break;
+    case GST_EVENT_STREAM_START:
+      orientation_ = {};
+      [[fallthrough]];
+    case GST_EVENT_FLUSH_STOP:
+    case GST_EVENT_SEGMENT:
+    case GST_EVENT_GAP:
+      clock_.reset();
+      break;
+    default:
+      break;
+  }
+  return true;
+}
+
+void VideoFilter::begin_frame(GstBuffer* frame) {
+  follow_controllers(transform()->segment, GST_BUFFER_PTS(frame));
+  tick_ = clock_.tick(GST_BUFFER_PTS(frame), in_info_);
+  if (tick_.elapsed == 0) restart();
+  before_frame(frame);
+}
+
+void VideoFilter::class_init(GstBaseTransformClass* klass) {
+  gst_type_mark_as_plugin_api(G_TYPE_FROM_CLASS(klass), {});
+  klass->start = [](GstBaseTransform* object) -> gboolean {
+    auto& filter = self<VideoFilter>(object);
+    filter.clock_.reset();
+    return filter.guarded(false, [&] { return filter.start(); });
+  };
+  klass->stop = [](GstBaseTransform* object) -> gboolean {
+    auto& filter = self<VideoFilter>(object);
+    return filter.guarded(false, [&] {
+      filter.stop();
+      return true;
+    });
+  };
+  klass->set_caps = [](GstBaseTransform* object, GstCaps* in, GstCaps* out) -> gboolean {
+    auto& filter = self<VideoFilter>(object);
+    GstVideoInfo info;
+    if (!gst_video_info_from_caps(&info, in) || !gst_video_info_from_caps(&filter.out_info_, out)) return FALSE;
+    if (filter.in_info_.finfo == nullptr || !gst_video_info_is_equal(&info, &filter.in_info_)) filter.clock_.reset();
+    filter.in_info_ = info;
+    return TRUE;
+  };
+  klass->sink_event = [](GstBaseTransform* object, GstEvent* event) -> gboolean {
+    auto& filter = self<VideoFilter>(object);
+    // Only serialised events arrive on the streaming thread.
+    if (GST_EVENT_IS_SERIALIZED(event)) filter.guarded(false, [&] { return filter.handle_event(event); });
+    return base_class().sink_event(object, event);
+  };
+  klass->prepare_output_buffer = [](GstBaseTransform* object, GstBuffer* in, GstBuffer** out) {
+    auto& filter = self<VideoFilter>(object);
+    return filter.guarded(GST_FLOW_ERROR, [&] {
+      if (!gst_base_transform_is_in_place(object)) return base_class().prepare_output_buffer(object, in, out);
+      *out = gst_buffer_is_writable(in) ? in : shallow_copy(in).release();
+      return GST_FLOW_OK;
+    });
+  };
+  klass->submit_input_buffer = [](GstBaseTransform* object, gboolean discont, GstBuffer* frame) {
+    auto& filter = self<VideoFilter>(object);
+    const GstFlowReturn flow = base_class().submit_input_buffer(object, discont, frame);
+    if (flow != GST_FLOW_OK) return flow;
+    return filter.guarded(GST_FLOW_ERROR, [&] {
+      filter.begin_frame(frame);
+      return GST_FLOW_OK;
+    });
+  };
+  klass->transform_ip = [](GstBaseTransform* object, GstBuffer* frame) {
+    auto& filter = self<VideoFilter>(object);
+    return filter.guarded(GST_FLOW_ERROR, [&] { return filter.process(frame); });
+  };
+}
+
+void VideoFilter::allocate_frames(GstBaseTransformClass* klass) {
+  klass->transform_size = [](GstBaseTransform*, GstPadDirection, GstCaps*, gsize, GstCaps* other, gsize* size) -> gboolean {
+    GstVideoInfo info;
+    if (!gst_video_info_from_caps(&info, other)) return FALSE;
+    *size = info.size;
+    return TRUE;
+  };
+  klass->decide_allocation = [](GstBaseTransform* object, GstQuery* query) -> gboolean {
+    GstBufferPool* offered = nullptr;
+    guint size = 0;
+    guint least = 0;
+    guint most = 0;
+    if (gst_query_get_n_allocation_pools(query) == 0) gst_query_add_allocation_pool(query, nullptr, 0, 0, 0);
+    gst_query_parse_nth_allocation_pool(query, 0, &offered, &size, &least, &most);
+    const Owned<GstBufferPool> pool(offered != nullptr ? offered : gst_video_buffer_pool_new());
+    size = std::max<guint>(size, self<VideoFilter>(object).out_info_.size);
+    if (gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) && !gst_buffer_pool_is_active(pool.get())) {
+      GstCaps* caps = nullptr;
+      gst_query_parse_allocation(query, &caps, nullptr);
+      GstStructure* config = gst_buffer_pool_get_config(pool.get());
+      gst_buffer_pool_config_set_params(config, caps, size, least, most);
+      gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
+      gst_buffer_pool_set_config(pool.get(), config);
+    }
+    gst_query_set_nth_allocation_pool(query, 0, pool.get(), size, least, most);
+    return base_class().decide_allocation(object, query);
+  };
+  klass->propose_allocation = [](GstBaseTransform* object, GstQuery* decided, GstQuery* query) -> gboolean {
+    if (decided == nullptr) return base_class().propose_allocation(object, decided, query);
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    return TRUE;
+  };
+  klass->transform_meta = [](GstBaseTransform* object, GstBuffer* out, GstMeta* meta, GstBuffer* in) -> gboolean {
+    // A new frame must not keep the input's memory from going back to its pool.
+    return meta->info->api != GST_PARENT_BUFFER_META_API_TYPE && base_class().transform_meta(object, out, meta, in);
+  };
+}
+
+}  // namespace saliency::gst

@@ -1,0 +1,36 @@
+/**
+ * SECTION:element-manifoldsaliency
+ *
+ * Predicts where people look, with ICA codes and locality preserving projections.
+ *
+ * |[
+ * gst-launch-1.0 v4l2src ! manifoldsaliency output=map ! videoconvert ! autovideosink
+ * ]|
+ */
+#include "saliency/analyser.h"
+#include "saliency/elements.h"
+
+namespace saliency::gst {
+namespace {
+
+class ManifoldElement : public AnalyserElement {
+ public:
+  static constexpr const char* kTypeName = "GstManifoldSaliency";
+  static GType parent_type() { return type_of<AnalyserElement>(); }
+  static void class_init(GstBaseTransformClass* klass) {
+    describe(klass, "Manifold saliency", "Filter/Analyzer/Video", "Predicts where people look, with ICA codes and locality preserving projections");
+  }
+
+  using AnalyserElement::AnalyserElement;
+
+ private:
+  const char* kind() const override { return "manifold"; }
+};
+
+}  // namespace
+
+GType manifold_type() {
+  return type_of<ManifoldElement>();
+}
+
+}  // namespace saliency::gst

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "saliency/filter.h"
+
+namespace saliency::gst {
+
+/// A filter with the `output` property: it either attaches what it finds, or shows it as gray video.
+class MapFilter : public VideoFilter {
+ public:
+  static constexpr const char* kTypeName = "GstSaliencyMapFilter";
+  static GType parent_type() { return type_of<VideoFilter>(); }
+  static void class_init(GstBaseTransformClass* klass);
+
+  using VideoFilter::VideoFilter;
+  void set_property(GParamSpec* spec, const GValue* value) override;
+
+ protected:
+  /// Shows the result for `frame` on `picture`, which is of out_info().
+  virtual GstFlowReturn show(GstBuffer* frame, GstBuffer* picture) = 0;
+
+  void before_frame(GstBuffer* frame) override;
+
+ private:
+  enum class Output : uint8_t { kMeta, kMap };
+
+  bool wants_map() const { return choice<Output>("output") == Output::kMap; }
+  Owned<GstCaps> other_caps(GstPadDirection direction, GstCaps* caps) const;
+  void follow_caps();
+};
+
+}  // namespace saliency::gst

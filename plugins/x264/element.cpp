@@ -1,0 +1,218 @@
+/**
+ * SECTION:element-saliencyx264enc
+ *
+ * Encodes H.264 with libx264, spending more bits where the frame's attention map says that people
+ * look. It stands in for x264enc.
+ *
+ * |[
+ * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyx264enc pass=qual quantizer=28 ! mp4mux ! filesink location=out.mp4
+ * ]|
+ */
+#include "common/element.h"
+
+#include <gst/video/gstvideoencoder.h>
+
+#include "attention/qp_offsets.h"
+#include "common/map_meta.h"
+#include "common/video.h"
+#include "core/error.h"
+#include "x264/encoder.h"
+
+namespace saliency::gst {
+namespace {
+
+constexpr std::array<GFlagsValue, 4> kTunings{{{1, "Still image", "stillimage"}, {2, "Fast decoding", "fastdecode"}, {4, "Zero latency", "zerolatency"}, {}}};
+
+struct ReleaseCodec {
+  void operator()(GstVideoCodecFrame* frame) const { gst_video_codec_frame_unref(frame); }
+  void operator()(GstVideoCodecState* state) const { gst_video_codec_state_unref(state); }
+};
+using CodecFrame = std::unique_ptr<GstVideoCodecFrame, ReleaseCodec>;
+using CodecState = std::unique_ptr<GstVideoCodecState, ReleaseCodec>;
+
+class X264Element : public Element {
+ public:
+  using Parent = GstVideoEncoder;
+  using ParentClass = GstVideoEncoderClass;
+  static constexpr const char* kTypeName = "GstSaliencyX264Enc";
+  static GType parent_type() { return GST_TYPE_VIDEO_ENCODER; }
+  static void class_init(GstVideoEncoderClass* klass);
+
+  explicit X264Element(GstVideoEncoder* base) : Element(base), base_(base) {}
+
+ private:
+  static void install(GstVideoEncoderClass* klass);
+
+  RateSettings rate() const { return {integer("quantizer"), integer("bitrate"), integer("vbv-buf-capacity")}; }
+
+  EncoderSettings settings() const {
+    std::string tunings;
+    for (const GFlagsValue& tuning : kTunings) {
+      if ((integer("tune") & tuning.value) != 0) tunings += fmt::format("{}{}", tunings.empty() ? "" : ",", tuning.value_nick);
+    }
+    const auto if_set = [this](const char* name) { return was_set(name) ? std::optional(integer(name)) : std::nullopt; };
+    return {choice<Pass>("pass"), rate(), integer("speed-preset"), tunings, text("option-string"), if_set("key-int-max"), if_set("bframes"), if_set("threads")};
+  }
+
+  // Returns false after posting an error.
+  bool open() {
+    const GstVideoInfo& info = input_->info;
+    Owned<GstCaps> allowed(gst_pad_get_allowed_caps(base_->srcpad));
+    if (!allowed) allowed.reset(gst_pad_get_pad_template_caps(base_->srcpad));
+    try {
+      const StreamLimits limits = choose_limits(allowed.get(), GST_VIDEO_INFO_FORMAT(&info));
+      encoder_.emplace(settings(), info, limits);
+      const auto [sps, pps] = encoder_->parameter_sets();
+      const CodecState output(gst_video_encoder_set_output_state(base_, output_caps(limits, allowed.get(), sps, pps, info).release(), input_.get()));
+    } catch (const Error& error) {
+      post(GST_MESSAGE_ERROR, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "Could not set up the encoder", error.what());
+      return false;
+    }
+    const GstClockTime latency = gst_util_uint64_scale_ceil(encoder_->most_delayed_frames() * GST_SECOND, info.fps_n > 0 ? info.fps_d : 1, info.fps_n > 0 ? info.fps_n : 25);
+    gst_video_encoder_set_latency(base_, latency, latency);
+    GstTagList* tags = gst_tag_list_new(GST_TAG_ENCODER, "x264", GST_TAG_ENCODER_VERSION, X264_BUILD, GST_TAG_MAXIMUM_BITRATE,
+                                        rate().bitrate * 1000, nullptr);
+    gst_video_encoder_merge_tags(base_, tags, GST_TAG_MERGE_REPLACE);
+    gst_tag_list_unref(tags);
+    clock_.reset();
+    last_pts_.reset();
+    return true;
+  }
+
+  GstFlowReturn emit(Encoder::Packet packet) {
+    GstVideoCodecFrame* frame = gst_video_encoder_get_frame(base_, packet.frame_number);
+    if (frame == nullptr) throw Error("libx264 returned a frame that it was not given");
+    frame->output_buffer = packet.data.release();
+    frame->dts = GST_CLOCK_TIME_IS_VALID(frame->pts) && packet.dts >= 0 ? packet.dts : GST_CLOCK_TIME_NONE;
+    if (packet.keyframe) GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame);
+    return gst_video_encoder_finish_frame(base_, frame);
+  }
+
+  // libx264 cannot go on once flushed, so the next frame opens a new encoder.
+  GstFlowReturn drain() {
+    GstFlowReturn flow = GST_FLOW_OK;
+    while (auto packet = encoder_ ? encoder_->flush() : std::nullopt) {
+      const GstFlowReturn result = emit(std::move(*packet));
+      if (flow == GST_FLOW_OK) flow = result;
+    }
+    encoder_.reset();
+    return flow;
+  }
+
+  bool set_format(GstVideoCodecState* state) {
+    drain();
+    input_.reset(gst_video_codec_state_ref(state));
+    return open();
+  }
+
+  GstFlowReturn encode(const CodecFrame& frame) {
+    // A new segment may set time back, which libx264 does not take.
+    if (last_pts_ && GST_CLOCK_TIME_IS_VALID(frame->pts) && std::cmp_less(frame->pts, *last_pts_)) {
+      if (const GstFlowReturn flow = drain(); flow != GST_FLOW_OK) return flow;
+    }
+    if (!encoder_ && !open()) return GST_FLOW_ERROR;
+    follow_controllers(base_->input_segment, GST_BUFFER_PTS(frame->input_buffer));
+    encoder_->change_rate(rate());
+
+    const GstVideoInfo& info = input_->info;
+    const Rect whole{0, 0, info.width, info.height};
+    const double strength = number("strength");
+    const bool mapped = read_map(frame->input_buffer, whole, density_);
+    if (!mapped && strength > 0) missing_.note(*this, "it is encoded evenly");
+    const auto offsets = offsets_.update(mapped ? &density_ : nullptr, whole.size(), strength, clock_.tick(frame->pts, info).elapsed);
+
+    last_pts_ = GST_CLOCK_TIME_IS_VALID(frame->pts) ? frame->pts : last_pts_.value_or(0) + GST_SECOND / 25;
+    auto packet = encoder_->encode(VideoMapping(frame->input_buffer, info, GST_MAP_READ).video(), static_cast<int>(frame->system_frame_number),
+                                   *last_pts_, GST_VIDEO_CODEC_FRAME_IS_FORCE_KEYFRAME(frame), offsets);
+    return packet ? emit(std::move(*packet)) : GST_FLOW_OK;
+  }
+
+  GstVideoEncoder* base_;
+  // The base class's stream lock guards these.
+  CodecState input_;
+  std::optional<Encoder> encoder_;
+  std::optional<int64_t> last_pts_;
+  FrameClock clock_;
+  MissingMap missing_;
+  Density density_;
+  QpOffsets offsets_;
+};
+
+void X264Element::install(GstVideoEncoderClass* klass) {
+  const GType passes = enum_type("GstSaliencyX264EncPass", {{0, "Constant bitrate", "cbr"},
+                                                            {4, "Constant quantiser (refused: attention cannot take effect)", "quant"},
+                                                            {5, "Constant quality", "qual"},
+                                                            {17, "First of several passes (refused)", "pass1"},
+                                                            {18, "Second of several passes (refused)", "pass2"},
+                                                            {19, "Third of several passes (refused)", "pass3"}});
+  std::vector<GEnumValue> presets{{0, "No preset", "None"}};
+  for (const char* const* name = x264_preset_names; *name != nullptr; ++name) presets.push_back({static_cast<int>(presets.size()), *name, *name});
+  const EncoderSettings usual;
+  install_properties(klass, {
+      g_param_spec_double("strength", "Strength", "How strongly bits follow attention; 0 encodes as x264enc does", 0, 3, 1, kControllable),
+      g_param_spec_enum("pass", "Rate control", "How the rate is controlled", passes, 0, kAtStart),
+      g_param_spec_uint("quantizer", "Quantizer", "The quality of pass=qual; lower is better", 0, 50, usual.rate.quantizer, kLive),
+      g_param_spec_uint("bitrate", "Bitrate", "The bitrate in kbit/s; with pass=qual, its ceiling", 1, 2000 * 1024, usual.rate.bitrate, kLive),
+      g_param_spec_uint("vbv-buf-capacity", "VBV buffer size", "The size of the rate-control buffer in milliseconds", 0, 10000, usual.rate.buffer_ms, kLive),
+      g_param_spec_enum("speed-preset", "Speed preset", "The trade of speed for quality", enum_type("GstSaliencyX264EncPreset", presets), usual.preset, kAtStart),
+      g_param_spec_flags("tune", "Tuning", "Tunings of the preset", g_flags_register_static("GstSaliencyX264EncTune", kTunings.data()), 0, kAtStart),
+      g_param_spec_uint("key-int-max", "Key-frame interval", "The most frames from one key frame to the next; 0 is ten seconds", 0, G_MAXINT, 0, kAtStart),
+      g_param_spec_uint("bframes", "B-frames", "The most B-frames in a row; unless this is set, the preset decides", 0, 16, 0, kAtStart),
+      g_param_spec_uint("threads", "Threads", "libx264's threads; 0 picks a number", 0, G_MAXINT, 0, kAtStart),
+      g_param_spec_string("option-string", "Option string", "More of libx264's options, as key=value:key=value; the other properties override them", "", kAtStart)});
+}
+
+void X264Element::class_init(GstVideoEncoderClass* klass) {
+  describe(klass, "Saliency H.264 encoder", "Codec/Encoder/Video", "Encodes H.264 with libx264, spending bits where people look");
+  g_autofree char* raw = gst_caps_to_string(input_caps(nullptr).get());
+  add_pad_template(klass, "sink", GST_PAD_SINK, raw);
+  add_pad_template(klass, "src", GST_PAD_SRC, h264_caps());
+  install(klass);
+
+  klass->start = [](GstVideoEncoder* object) -> gboolean {
+    // As in x264enc, time starts late enough for the first frames' DTS not to be negative.
+    gst_video_encoder_set_min_pts(object, GST_SECOND * 60 * 60 * 1000);
+    self<X264Element>(object).missing_.reset();
+    return TRUE;
+  };
+  klass->flush = [](GstVideoEncoder* object) -> gboolean {
+    self<X264Element>(object).encoder_.reset();
+    return TRUE;
+  };
+  klass->stop = [](GstVideoEncoder* object) -> gboolean {
+    self<X264Element>(object).encoder_.reset();
+    self<X264Element>(object).input_.reset();
+    return TRUE;
+  };
+  klass->set_format = [](GstVideoEncoder* object, GstVideoCodecState* state) -> gboolean {
+    auto& element = self<X264Element>(object);
+    return element.guarded(false, [&] { return element.set_format(state); });
+  };
+  klass->handle_frame = [](GstVideoEncoder* object, GstVideoCodecFrame* frame) {
+    auto& element = self<X264Element>(object);
+    return element.guarded(GST_FLOW_ERROR, [&] { return element.encode(CodecFrame(frame)); });
+  };
+  klass->finish = [](GstVideoEncoder* object) {
+    auto& element = self<X264Element>(object);
+    return element.guarded(GST_FLOW_ERROR, [&] { return element.drain(); });
+  };
+  klass->getcaps = [](GstVideoEncoder* object, GstCaps* filter) {
+    const Owned<GstCaps> allowed(gst_pad_get_allowed_caps(object->srcpad));
+    return gst_video_encoder_proxy_getcaps(object, input_caps(allowed.get()).get(), filter);
+  };
+  klass->propose_allocation = [](GstVideoEncoder* object, GstQuery* query) {
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+    return GST_VIDEO_ENCODER_CLASS(g_type_class_peek(parent_type()))->propose_allocation(object, query);
+  };
+}
+
+gboolean plugin_init(GstPlugin* plugin) {
+  initialise_plugin("saliencyx264");
+  return gst_element_register(plugin, "saliencyx264enc", GST_RANK_NONE, type_of<X264Element>());
+}
+
+}  // namespace
+}  // namespace saliency::gst
+
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, saliencyx264, "H.264 encoding that spends bits where people look",
+                  saliency::gst::plugin_init, SALIENCY_VERSION, "GPL", PACKAGE, "Unknown package origin")

@@ -1,0 +1,96 @@
+#include "x264/encoder.h"
+
+#include "common/element.h"
+#include "core/error.h"
+
+namespace saliency::gst {
+
+void Encoder::on_log(void* self, int level, const char* format, va_list arguments) {
+  g_autofree char* text = g_strchomp(g_strdup_vprintf(format, arguments));
+  GST_CAT_LEVEL_LOG(GST_CAT_DEFAULT, level <= X264_LOG_WARNING ? GST_LEVEL_WARNING : GST_LEVEL_INFO, nullptr, "%s", text);
+  if (level > X264_LOG_ERROR) return;
+  auto& encoder = *static_cast<Encoder*>(self);
+  const std::lock_guard lock(encoder.error_mutex_);
+  encoder.error_ = text;
+}
+
+std::string Encoder::last_error() {
+  const std::lock_guard lock(error_mutex_);
+  return error_;
+}
+
+Encoder::Encoder(const EncoderSettings& settings, const GstVideoInfo& info, const StreamLimits& limits)
+    : limits_(limits), rate_(settings.rate) {
+  fill_parameters(settings, info, limits, parameters_);
+  parameters_.pf_log = on_log;
+  parameters_.p_log_private = this;
+  handle_.reset(x264_encoder_open(&parameters_));
+  if (!handle_) throw Error("libx264 refuses the settings: {}", last_error());
+}
+
+std::pair<std::vector<uint8_t>, std::vector<uint8_t>> Encoder::parameter_sets() {
+  x264_nal_t* units = nullptr;
+  int count = 0;
+  if (x264_encoder_headers(handle_.get(), &units, &count) < 0) throw Error("libx264 gives no headers: {}", last_error());
+  std::pair<std::vector<uint8_t>, std::vector<uint8_t>> sets;
+  for (const x264_nal_t& unit : std::span(units, count)) {
+    const auto body = std::span(unit.p_payload, unit.i_payload).subspan(4);
+    if (unit.i_type == NAL_SPS) sets.first.assign(body.begin(), body.end());
+    if (unit.i_type == NAL_PPS) sets.second.assign(body.begin(), body.end());
+  }
+  return sets;
+}
+
+void Encoder::change_rate(const RateSettings& rate) {
+  if (rate == rate_) return;
+  rate_ = rate;
+  apply_rate(rate, limits_, parameters_);
+  if (x264_encoder_reconfig(handle_.get(), &parameters_) < 0) throw Error("libx264 refuses the new rate: {}", last_error());
+}
+
+std::optional<Encoder::Packet> Encoder::run(x264_picture_t* picture) {
+  x264_nal_t* units = nullptr;
+  int count = 0;
+  x264_picture_t out;
+  x264_picture_init(&out);
+  const int bytes = x264_encoder_encode(handle_.get(), &units, &count, picture, &out);
+  if (bytes < 0) throw Error("libx264 failed: {}", last_error());
+  if (bytes == 0) return {};
+  // The units lie one after another in memory.
+  return Packet{Owned<GstBuffer>(gst_buffer_new_memdup(units[0].p_payload, bytes)), GPOINTER_TO_INT(out.opaque), out.i_dts, out.b_keyframe != 0};
+}
+
+std::optional<Encoder::Packet> Encoder::encode(const GstVideoFrame& frame, int frame_number, int64_t pts, bool keyframe,
+                                               std::span<const float> offsets) {
+  x264_picture_t picture;
+  x264_picture_init(&picture);
+  picture.img.i_csp = parameters_.i_csp;
+  picture.img.i_plane = static_cast<int>(GST_VIDEO_FRAME_N_PLANES(&frame));
+  for (int plane = 0; plane < picture.img.i_plane; ++plane) {
+    picture.img.plane[plane] = static_cast<uint8_t*>(frame.data[plane]);
+    picture.img.i_stride[plane] = frame.info.stride[plane];
+  }
+  picture.i_pts = pts;
+  picture.opaque = GINT_TO_POINTER(frame_number);
+  if (keyframe && parameters_.b_intra_refresh != 0) {
+    x264_encoder_intra_refresh(handle_.get());
+  } else if (keyframe) {
+    picture.i_type = X264_TYPE_IDR;
+  }
+  // Interlaced coding rounds the rows of blocks up to an even number, so the last is given twice.
+  // libx264 has read them all by the time that it returns.
+  const auto last_row = offsets.last((parameters_.i_width + 15) / 16);
+  offsets_.assign(offsets.begin(), offsets.end());
+  offsets_.insert(offsets_.end(), last_row.begin(), last_row.end());
+  picture.prop.quant_offsets = offsets_.data();
+  return run(&picture);
+}
+
+std::optional<Encoder::Packet> Encoder::flush() {
+  while (x264_encoder_delayed_frames(handle_.get()) > 0) {
+    if (auto packet = run(nullptr)) return packet;
+  }
+  return {};
+}
+
+}  // namespace saliency::gst

@@ -1,0 +1,44 @@
+// H.264 caps: what downstream allows, and what the stream then is.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include <span>
+#include <string>
+
+#include "common/owned.h"
+
+namespace saliency::gst {
+
+struct InputFormat {
+  GstVideoFormat format;
+  int colourspace;  ///< libx264's.
+  int depth;
+  int least_profile;  ///< The profile_idc that first carries it.
+};
+
+const InputFormat& input_format(GstVideoFormat format);
+
+struct StreamLimits {
+  std::string profile;  ///< The richest that downstream takes.
+  const char* x264_profile = nullptr;
+  bool intra = false;
+  std::string level;  ///< The highest that downstream takes; empty if it names none.
+  int level_idc = 0;
+  bool byte_stream = false;
+};
+
+std::string h264_caps();
+
+/// The raw video that fits one of the profiles in `allowed`, or any profile if that is null.
+Owned<GstCaps> input_caps(const GstCaps* allowed);
+
+/// Throws Error if none of `allowed`'s profiles can carry the format.
+StreamLimits choose_limits(const GstCaps* allowed, GstVideoFormat format);
+
+/// The caps of a stream with these parameter sets. It is labelled with its own profile where
+/// `allowed` takes that, and else with the chosen one, whose decoders can play it.
+Owned<GstCaps> output_caps(const StreamLimits& limits, const GstCaps* allowed, std::span<const uint8_t> sps, std::span<const uint8_t> pps,
+                           const GstVideoInfo& info);
+
+}  // namespace saliency::gst
