@@ -27,6 +27,9 @@ foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
                          required: get_option('plugins'))
 endforeach
 
+gst_app_dep = dependency('gstreamer-app-1.0', include_type: 'system',
+                         required: get_option('plugins'))
+
 subdir('presets')
 subdir('lib')
 subdir('lib/train')

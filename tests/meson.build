@@ -1,0 +1,55 @@
+gtest_dep = dependency('gtest', include_type: 'system', required: get_option('tests'))
+if not gtest_dep.found()
+  subdir_done()
+endif
+gtest_main_dep = dependency('gtest', main: true, include_type: 'system')
+
+test_env = environment({'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'})
+test_args = ['-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')]
+# The tests' own loops are small; the time would go into optimising them.
+quick_build = ['optimization=1']
+
+libsupport = static_library('support', 'support/pictures.cpp',
+  dependencies: [glib_dep, gtest_dep, saliency_dep])
+support_dep = declare_dependency(link_with: libsupport, include_directories: '.',
+                                 dependencies: [glib_dep, gtest_dep, saliency_dep])
+
+test('library',
+  executable('library-test', 'lib/attention_test.cpp', 'lib/core_test.cpp', 'lib/features_test.cpp',
+    'lib/image_test.cpp', 'lib/lcksvd_test.cpp', 'lib/manifold_test.cpp', 'lib/model_test.cpp',
+    cpp_args: test_args,
+    dependencies: [eigen_dep, gtest_main_dep, support_dep],
+    override_options: quick_build),
+  suite: 'library', timeout: 600)
+
+if have_trainer
+  test_env.prepend('PATH', meson.project_build_root() / 'tools')
+  test('trainer',
+    executable('trainer-test', 'train/learning_test.cpp', 'train/table_test.cpp',
+      'train/trainer_test.cpp',
+      cpp_args: test_args,
+      dependencies: [gtest_main_dep, support_dep, train_dep],
+      override_options: quick_build),
+    suite: 'trainer', timeout: 600)
+endif
+
+if not have_plugins
+  subdir_done()
+endif
+test_env.prepend('GST_PLUGIN_PATH', plugin_dir)
+gst_check_dep = dependency('gstreamer-check-1.0', include_type: 'system')
+check = executable('element-test', 'check/analyser_test.cpp', 'check/consumers_test.cpp',
+  'check/faults_test.cpp', 'check/harness.cpp', 'check/lifecycle_test.cpp', 'check/meta_test.cpp',
+  have_x264 ? 'check/x264_test.cpp' : [],
+  cpp_args: analytics_args,
+  dependencies: [analytics_dep, common_dep, gst_app_dep, gst_check_dep, json_dep, support_dep],
+  override_options: quick_build)
+foreach name, filter : {'elements': '-*Faults*:Lifecycle*', 'lifecycle': 'Lifecycle*',
+                        'faults': 'Quick/Faults*', 'paper-faults': 'Paper/Faults*'}
+  test(name, check, args: '--gtest_filter=' + filter, env: test_env, depends: plugins,
+       suite: 'elements', timeout: 900)
+endforeach
+
+if have_trainer
+  subdir('benchmarks')
+endif

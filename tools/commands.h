@@ -9,5 +9,7 @@ void train(Options& options);
 void eval(Options& options);
 void predict(Options& options);
 void inspect(Options& options);
+void crop(Options& options);
+void bits(Options& options);
 
 }  // namespace saliency::tool

@@ -22,6 +22,10 @@ constexpr std::array kCommands{
     Command{"eval", eval, "Score a model against recorded gaze"},
     Command{"predict", predict, "Write the maps of pictures"},
     Command{"inspect", inspect, "Describe a model"},
+    Command{"crop", crop, "Measure the gaze that saliencycrop keeps"},
+#ifdef HAVE_GSTREAMER
+    Command{"bits", bits, "Measure the bits that saliencyx264enc saves"},
+#endif
 };
 
 void print_usage(FILE* to) {

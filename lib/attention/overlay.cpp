@@ -53,7 +53,7 @@ void Overlay::wash(const OverlayOptions& options, const Frame& frame) {
     palette_.clear();
     for (int i = 0; i <= kShades; ++i) palette_.push_back(shade(options, frame.layout, static_cast<float>(i) / kShades));
   }
-  cells_.resize(levels_.size().area());
+  cells_.resize(levels_.size().area() + Wash::kSpareCells);
   auto cell = cells_.begin();
   for (int y = 0; y < levels_.height(); ++y) {
     for (const float level : levels_.line(y)) *cell++ = palette_[std::clamp(static_cast<int>(level * kShades), 0, kShades)];

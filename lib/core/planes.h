@@ -9,7 +9,8 @@
 namespace saliency {
 
 /// A float image, one plane a channel. Rows are aligned and padded to kLanes; kernels may write
-/// anything into the padding and never let it reach a result.
+/// anything into the padding and never let it reach a result. They may also read kLanes floats before
+/// the first row, and four times as many after the last.
 class Planes {
  public:
   Planes() = default;
@@ -20,9 +21,9 @@ class Planes {
     size_ = size;
     channels_ = channels;
     stride_ = round_up(size.width, kLanes);
-    grow(values_, pitch() * channels + size_t{4} * kLanes);
+    grow(values_, pitch() * channels + size_t{5} * kLanes);
   }
-  void fill(float value) { std::fill_n(values_.begin(), pitch() * channels_, value); }
+  void fill(float value) { std::fill_n(row(0), pitch() * channels_, value); }
 
   Size size() const { return size_; }
   int width() const { return size_.width; }
@@ -49,7 +50,7 @@ class Planes {
 
  private:
   size_t offset(int y, int channel) const {
-    return channel * pitch() + static_cast<size_t>(y) * stride_;
+    return kLanes + channel * pitch() + static_cast<size_t>(y) * stride_;
   }
 
   Size size_;

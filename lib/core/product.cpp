@@ -18,21 +18,13 @@ template <typename T>
 struct Accumulator;
 
 template <>
-struct Accumulator<float> {
-  Vf sum;
-
+struct Accumulator<float> : FloatSum {
   static HWY_INLINE Vf load(const float* from) { return hn::LoadU(kF32, from); }
   static HWY_INLINE Vf splat(const float* from) { return hn::Set(kF32, *from); }
-  HWY_INLINE void clear() { sum = hn::Zero(kF32); }
-  HWY_INLINE void add(Vf a, Vf b) { sum = hn::MulAdd(a, b, sum); }
-  HWY_INLINE Vf total() const { return sum; }
 };
 
 template <>
-struct Accumulator<Pair> {
-  Vi sum;
-  Vi spare;  // NEON sums the two halves of a vector apart.
-
+struct Accumulator<Pair> : PairSum {
   static HWY_INLINE Vs load(const Pair* from) {
     return hn::LoadU(kI16, reinterpret_cast<const int16_t*>(from));
   }
@@ -41,9 +33,6 @@ struct Accumulator<Pair> {
     std::memcpy(&both, from, sizeof both);
     return hn::BitCast(kI16, hn::Set(kI32, both));
   }
-  HWY_INLINE void clear() { sum = spare = hn::Zero(kI32); }
-  HWY_INLINE void add(Vs a, Vs b) { sum = hn::ReorderWidenMulAccumulate(kI32, a, b, sum, spare); }
-  HWY_INLINE Vf total() const { return hn::ConvertTo(kF32, hn::RearrangeToOddPlusEven(sum, spare)); }
 };
 
 // Computes kRows rows by kVectors vectors of the product in registers.
@@ -110,7 +99,7 @@ void multiply_any(const Gathered<T>& a, const Panels<T>& b, const Product& c) {
     for (; column + 2 * kWidth <= b.columns; column += 2 * kWidth) {
       strip<kRows, 2>(a, b, c, first, end, column);
     }
-    if (column < b.columns) strip<6, 1>(a, b, c, first, end, column);
+    if (column < b.columns) strip<8, 1>(a, b, c, first, end, column);
   }
 }
 

@@ -15,33 +15,59 @@ namespace {
 constexpr int kDirections = Hog::kDirections;
 constexpr int kUnsigned = kDirections / 2;
 
-// `row` may be read one pixel beyond each end. Magnitudes are multiplied by `unit`.
-void gradients(const float* above, const float* row, const float* below, int width, float unit,
-               int16_t* magnitudes, int16_t* directions) {
-  const hn::Rebind<int16_t, Floats> half;
-  for (int x = 0; x < width; x += kWidth) {
-    const Vf dx = load(row + x + 1) - load(row + x - 1);
-    const Vf dy = load(below + x) - load(above + x);
-    store_rounded(hn::Sqrt(hn::MulAdd(dx, dx, dy * dy)) * splat(unit), magnitudes + x);
+// A column's weights sum to the cell's side, and a magnitude is at most 1.8 in a picture that
+// overshoots its range, so this keeps the sums within 15 bits.
+constexpr float kUnit = 16384;
 
-    // Count the boundaries passed within a quadrant, at 10, 30, 50 and 70 degrees; then unfold.
-    const Vf run = hn::Abs(dx);
-    const Vf rise = hn::Abs(dy);
-    Vf bin = splat(0);
+// The nearest of the 18 directions: counts the boundaries passed within a quadrant, at 10, 30, 50
+// and 70 degrees, and then unfolds the quadrant.
+HWY_INLINE Vs direction_of(Vs dx, Vs dy) {
+  const Vs zero = hn::Zero(kI16);
+  const Vs run = hn::Abs(dx);
+  const Vs rise = hn::Abs(dy);
+  const auto times = [](Vs value, float tangent) HWY_ATTR {
+    return hn::MulFixedPoint15(value, hn::Set(kI16, static_cast<int16_t>(tangent * 32768)));
+  };
+  Vs bin = zero;
+  SALIENCY_UNROLL
+  for (const auto passed : {rise > times(run, 0.17632698F), rise > times(run, 0.57735027F), times(rise, 0.83909963F) > run,
+                            times(rise, 0.36397023F) > run}) {
+    bin = bin - hn::VecFromMask(kI16, passed);
+  }
+  bin = hn::IfThenElse(dx < zero, hn::Set(kI16, kUnsigned) - bin, bin);
+  return hn::IfThenElse(hn::And(dy < zero, bin > zero), hn::Set(kI16, kDirections) - bin, bin);
+}
+
+void gradients(const Planes& luma, int y, int cell, int16_t* magnitudes, int16_t* directions) {
+  const float* above = luma.clamped_row(y - 1);
+  const float* row = luma.row(y);
+  const float* below = luma.clamped_row(y + 1);
+  const int width = luma.width();
+  const Vf share = splat(1 / static_cast<float>(cell));
+  for (int x = 0; x < width; x += 2 * kWidth) {
+    std::array<Vf, 2> dx;
+    std::array<Vf, 2> dy;
+    std::array<Vf, 2> length;
     SALIENCY_UNROLL
-    for (const float slope : {0.17632698F, 0.57735027F, 1.19175359F, 2.74747742F}) {
-      bin = hn::IfThenElse(rise > run * splat(slope), bin + splat(1), bin);
+    for (int half = 0; half < 2; ++half) {
+      const int at = x + half * kWidth;
+      Vf left = load(row + at - 1);
+      Vf right = load(row + at + 1);
+      if (at == 0) left = hn::IfThenElse(hn::FirstN(kF32, 1), load(row), left);
+      if (at < width && at + kWidth >= width) right = hn::IfThenElse(hn::FirstN(kF32, width - 1 - at), right, load(row + at));
+      dx[half] = (right - left) * splat(kUnit);
+      dy[half] = (load(below + at) - load(above + at)) * splat(kUnit);
+      length[half] = hn::Sqrt(hn::MulAdd(dx[half], dx[half], dy[half] * dy[half])) * share;
     }
-    bin = hn::IfThenElse(dx < splat(0), splat(kUnsigned) - bin, bin);
-    bin = hn::IfThenElse(hn::And(dy < splat(0), bin > splat(0)), splat(kDirections) - bin, bin);
-    hn::StoreU(hn::DemoteTo(half, hn::NearestInt(bin)), half, directions + x);
+    hn::Store(narrowed(length[0], length[1]), kI16, magnitudes + x);
+    hn::Store(direction_of(narrowed(dx[0], dx[1]), narrowed(dy[0], dy[1])), kI16, directions + x);
   }
 }
 
 // Shares a band of rows between the cell row above it, which that finishes, and the one below.
 template <int kCell>
-HWY_INLINE void share_rows(const int16_t* band, ptrdiff_t stride, int16_t* sums) {
-  for (ptrdiff_t x = 0; x < stride; x += ptrdiff_t{2} * kWidth) {
+HWY_INLINE void share_rows(const int16_t* band, int width, ptrdiff_t stride, int16_t* sums) {
+  for (ptrdiff_t x = 0; x < width; x += ptrdiff_t{2} * kWidth) {
     std::array<Vs, kCell> whole;
     std::array<Vs, kCell> lower;
     std::array<Vs, kCell> direction;
@@ -72,8 +98,62 @@ HWY_INLINE void share_rows(const int16_t* band, ptrdiff_t stride, int16_t* sums)
   }
 }
 
-void share_band(const int16_t* band, int cell, int stride, int16_t* sums) {
-  cell == 8 ? share_rows<8>(band, stride, sums) : share_rows<4>(band, stride, sums);
+HWY_INLINE Vf add_neighbours(Vf low, Vf high) {
+  return hn::ConcatEven(kF32, high, low) + hn::ConcatOdd(kF32, high, low);
+}
+
+// Shares each column's sums between the two nearest cells, as a row of the histograms.
+template <int kCell>
+HWY_INLINE void share_columns(int16_t* sums, int width, ptrdiff_t stride, Planes& histograms, int y) {
+  HWY_ALIGN std::array<int16_t, 8> ramp{};
+  for (int i = 0; i < 8; ++i) ramp[i] = static_cast<int16_t>(2 * (i % kCell) + 1);
+  const Vs rising = hn::LoadDup128(kI16, ramp.data());
+  const Vs falling = hn::Set(kI16, 2 * kCell) - rising;
+  for (int16_t* row = sums; row < sums + kDirections * stride; row += stride) {
+    std::fill_n(row - kCell / 2, kCell / 2, row[0]);
+    std::fill_n(row + width, kCell / 2, row[width - 1]);
+  }
+  for (int d = 0; d < kDirections; ++d) {
+    const int16_t* in = sums + d * stride - kCell / 2;
+    float* out = histograms.row(y, d);
+    for (int x = 0; x < width / kCell; x += kWidth) {
+      std::array<Vf, kCell / 2> parts;
+      SALIENCY_UNROLL
+      for (Vf& part : parts) {
+        PairSum sum;
+        sum.clear();
+        sum.add(hn::LoadU(kI16, in), rising);
+        sum.add(hn::LoadU(kI16, in + kCell), falling);
+        part = sum.total();
+        in += ptrdiff_t{2} * kWidth;
+      }
+      Vf cells = add_neighbours(parts[0], parts[1]);
+      if constexpr (kCell == 8) cells = add_neighbours(cells, add_neighbours(parts[2], parts[3]));
+      store(cells * splat(1 / (kUnit * 2 * kCell * kCell)), out + x);
+    }
+  }
+}
+
+// `sums` is the finished cell row, then the next one, by direction and pixel column.
+template <int kCell>
+void gather_cells(const Planes& luma, ptrdiff_t stride, int16_t* band, int16_t* sums, Planes& histograms) {
+  std::fill_n(sums + kDirections * stride, kDirections * stride, 0);
+  for (int below = 0; below <= histograms.height(); ++below) {
+    for (int r = 0; r < kCell; ++r) {
+      const int y = std::clamp(below * kCell - kCell / 2 + r, 0, luma.height() - 1);
+      gradients(luma, y, kCell, band + r * stride, band + (kCell + r) * stride);
+    }
+    share_rows<kCell>(band, luma.width(), stride, sums);
+    if (below > 0) share_columns<kCell>(sums, luma.width(), stride, histograms, below - 1);
+  }
+}
+
+void gather(const Planes& luma, Buffer<int16_t>& band, Buffer<int16_t>& sums, Planes& histograms) {
+  constexpr ptrdiff_t kMargin = ptrdiff_t{2} * kLanes;
+  const int cell = luma.width() / histograms.width();
+  const ptrdiff_t stride = round_up(luma.width(), kMargin) + kMargin;
+  (cell == 8 ? gather_cells<8> : gather_cells<4>)(luma, stride, grow(band, stride * 2 * cell),
+                                                  grow(sums, stride * 2 * kDirections + kMargin) + kMargin, histograms);
 }
 
 // `energy` is two cells wider than the histograms: it repeats their edges.
@@ -140,45 +220,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace saliency {
 
-HWY_EXPORT(gradients);
-HWY_EXPORT(share_band);
+HWY_EXPORT(gather);
 HWY_EXPORT(normalise_blocks);
 
-void Hog::gather(const Planes& luma, int cell) {
-  // A column's weights sum to `cell`, and a magnitude is at most 1.8 in a picture that overshoots
-  // its range, so this keeps the sums within 15 bits.
-  constexpr float kUnit = 16384;
-  const int width = luma.width();
-  if (luma.size() != luma_size_ || histograms_.width() * cell != width) {
-    across_ = RowFilter<int16_t>(triangle_filter(width, width / cell), 1 / kUnit);
-    luma_size_ = luma.size();
-  }
-  histograms_.reshape({width / cell, luma.height() / cell}, kDirections);
-  const ptrdiff_t stride = round_up(width, 2 * kLanes);
-  float* row = grow(padded_row_, stride + 2 * ptrdiff_t{kLanes}) + kLanes;
-  int16_t* band = grow(band_, stride * 2 * cell);
-  int16_t* sums = grow(sums_, stride * 2 * kDirections);
-  std::fill_n(sums + kDirections * stride, kDirections * stride, 0);
-
-  for (int below = 0; below <= histograms_.height(); ++below) {
-    for (int r = 0; r < cell; ++r) {
-      const int y = std::clamp(below * cell - cell / 2 + r, 0, luma.height() - 1);
-      std::ranges::copy(luma.line(y), row);
-      row[-1] = row[0];
-      row[width] = row[width - 1];
-      SALIENCY_DISPATCH(gradients)
-      (luma.clamped_row(y - 1), row, luma.clamped_row(y + 1), width, kUnit / static_cast<float>(cell),
-       band + r * stride, band + (cell + r) * stride);
-    }
-    SALIENCY_DISPATCH(share_band)(band, cell, static_cast<int>(stride), sums);
-    if (below == 0) continue;
-    across_.apply(sums, static_cast<int>(stride), kDirections, histograms_.row(below - 1),
-                  static_cast<int>(histograms_.pitch()));
-  }
-}
-
 void Hog::compute(const Planes& luma, Planes& cells, int first) {
-  gather(luma, luma.width() / cells.width());
+  histograms_.reshape(cells.size(), kDirections);
+  SALIENCY_DISPATCH(gather)(luma, band_, sums_, histograms_);
   energy_.reshape({cells.stride() + 2, cells.height()});
   SALIENCY_DISPATCH(normalise_blocks)(histograms_, energy_, cells, first);
 }

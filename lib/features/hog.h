@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/planes.h"
-#include "image/row_filter.h"
 
 namespace saliency {
 
@@ -22,18 +21,10 @@ class Hog {
   /// the size of `cells`.
   void compute(const Planes& luma, Planes& cells, int first);
 
-  /// Each cell's mean gradient magnitude in each direction, from the last compute().
-  const Planes& histograms() const { return histograms_; }
-
  private:
-  void gather(const Planes& luma, int cell);
-
-  Size luma_size_;
-  RowFilter<int16_t> across_;
-  Buffer<float> padded_row_;
   Buffer<int16_t> band_;  // Magnitudes, then directions, of the rows between two cell centres.
   Buffer<int16_t> sums_;  // By direction and pixel column: a finished cell row, then the next one.
-  Planes histograms_;
+  Planes histograms_;  // Each cell's mean gradient magnitude in each direction.
   Planes energy_;
 };
 

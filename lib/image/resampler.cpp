@@ -53,10 +53,10 @@ namespace saliency {
 
 HWY_EXPORT(filter_columns);
 
-Resampler::Resampler(const Filter& across, Filter down)
+Resampler::Resampler(Filter across, Filter down)
     : input_{across.inputs, down.inputs},
       output_{across.size(), down.size()},
-      across_(across),
+      across_(std::move(across)),
       down_(std::move(down)) {}
 
 void Resampler::filter_rows(const Planes& from, Planes& to) {

@@ -10,7 +10,7 @@ namespace saliency {
 class Resampler {
  public:
   Resampler() = default;
-  Resampler(const Filter& across, Filter down);
+  Resampler(Filter across, Filter down);
 
   Size input_size() const { return input_; }
   Size output_size() const { return output_; }

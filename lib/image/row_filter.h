@@ -1,43 +1,45 @@
 #pragma once
 
-#include <array>
+#include <cstdint>
 #include <span>
 #include <vector>
 
-#include "core/product.h"
+#include "core/buffer.h"
 #include "image/filter.h"
 
 namespace saliency {
 
-/// Applies a Filter along rows, as one small matrix product for each kLanes outputs. `Sample` is
-/// float, or int16_t for filters whose weights sum to at most 1 in magnitude.
+/// A Filter as a program for vectors. For each vector of outputs, a step loads one vector of
+/// inputs, lets each output pick a lane from it, and adds that lane times a weight. A lane is a
+/// float or a pair of 16-bit samples.
+struct RowProgram {
+  int lanes = 0;
+  std::vector<int> step_counts;  ///< For each vector of outputs.
+  std::vector<int32_t> starts;   ///< For each step.
+  Buffer<int32_t> picks;         ///< For each step and lane.
+  Buffer<int32_t> weights;       ///< The same; the bits of a float or of a pair.
+  float gain = 1;
+  float offset = 0;
+};
+
+/// Applies a Filter along rows. `Sample` is float, or int16_t for filters whose weights sum to at
+/// most 1 in magnitude.
 template <typename Sample>
 class RowFilter {
  public:
   RowFilter() = default;
   /// The result is gain * filter(row) + offset.
-  explicit RowFilter(const Filter& filter, float gain = 1, float offset = 0);
+  explicit RowFilter(Filter filter, float gain = 1, float offset = 0);
 
-  /// Filters `rows` rows. Strides count samples; `from_stride` is even for int16_t, whose rows are
-  /// read to an even length. Output rows are written up to a multiple of kLanes.
+  /// Filters `rows` rows, whose strides count samples. Input rows must be readable, and output rows
+  /// writable, up to a multiple of 64 bytes.
   void apply(const Sample* from, int from_stride, int rows, float* to, int to_stride);
 
  private:
-  using Term = std::conditional_t<std::is_same_v<Sample, float>, float, Pair>;
-  static constexpr int kPerTerm = std::is_same_v<Sample, float> ? 1 : 2;
+  void compile(int lanes);
 
-  struct Block {
-    int first_term;
-    int terms;
-    size_t weights;
-  };
-
-  std::vector<Block> blocks_;
-  Buffer<Term> weights_;
-  std::vector<int32_t> terms_;
-  std::vector<int32_t> rows_;
-  float gain_ = 1;
-  std::array<float, kLanes> offset_{};
+  Filter filter_;
+  RowProgram program_;
 };
 
 /// Weights as integers whose sum is as near to `unit` times theirs as can be.

@@ -119,7 +119,7 @@ void Wash::plan(Size size, const Frame& frame) {
       down.outputs.push_back(area_filter(size.height, 1, middle, middle).outputs[0]);
     }
     const auto to_14_bits = static_cast<float>(std::ldexp(1.0, 14 - format.depth - format.shift));
-    planes_.push_back({samples, RowFilter<float>(colour, to_14_bits), RowFilter<float>(cover, 32767), std::move(down)});
+    planes_.push_back({samples, RowFilter<float>(std::move(colour), to_14_bits), RowFilter<float>(std::move(cover), 32767), std::move(down)});
   }
 }
 

@@ -18,6 +18,9 @@ Paint mix_paint(const FrameLayout& layout, std::array<float, 3> rgb, float opaci
 /// Lays a smooth, translucent layer of colour over a frame, in the frame's own format.
 class Wash {
  public:
+  /// Cells that must follow the grid; their values do not matter.
+  static constexpr size_t kSpareCells = 4;
+
   /// `cells` is a coarse grid of `size`, row by row, that is stretched over the visible frame.
   /// Alpha and padding samples are left as they are.
   void apply(std::span<const Paint> cells, Size size, const Frame& frame);

@@ -12,7 +12,7 @@ namespace saliency::gst {
 namespace {
 
 // What x264enc uses with neither a preset nor a tuning.
-const char* const kPlainOptions = "bframes=0:b-pyramid=none:weightb=0:8x8dct=0:subme=1:ref=3:partitions=none";
+const char* const kPlainOptions = "bframes=0:b-pyramid=none:weightb=0:8x8dct=0:subme=1:ref=3:weightp=0:qpmin=10:qpmax=51";
 
 void apply_options(const std::string& options, x264_param_t& parameters) {
   g_auto(GStrv) entries = g_strsplit(options.c_str(), ":", 0);
@@ -118,8 +118,8 @@ void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info, 
   }
   if (preset == nullptr && settings.tunings.empty()) apply_options(kPlainOptions, parameters);
   parameters.b_aud = 1;
-  describe_picture(info, parameters);
   apply_options(settings.options, parameters);
+  describe_picture(info, parameters);
   if (settings.key_int_max.value_or(0) > 0) parameters.i_keyint_max = settings.key_int_max.value_or(0);
   parameters.i_bframe = settings.bframes.value_or(parameters.i_bframe);
   parameters.i_threads = settings.threads.value_or(parameters.i_threads);

@@ -1,0 +1,210 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "attention/crop_path.h"
+#include "attention/qp_offsets.h"
+#include "core/plane_math.h"
+#include "model/analyser.h"
+#include "model/load.h"
+#include "support/pictures.h"
+
+namespace saliency::test {
+namespace {
+
+constexpr double kPeriod = 1.0 / 30;
+
+TEST(Smoother, HalvesFlickerAtLeast) {
+  Dice dice;
+  Smoother smoother;
+  std::array<double, 2> flicker{};
+  std::array<std::vector<float>, 2> peaks;
+  for (int frame = 0; frame < 60; ++frame) {
+    Density density = bumps({{{0.3, 0.5}, dice.real(0.7F, 1.3F)}, {{0.7, 0.5}, 1}});
+    peaks[0].push_back(density.values.at(19, 18));
+    smoother.smooth(density.values, frame == 0 ? 0 : kPeriod, AnalyserOptions().smoothing);
+    peaks[1].push_back(density.values.at(19, 18));
+    for (int i = 0; i < 2 && frame >= 2; ++i) flicker[i] += std::abs(peaks[i][frame] - 2 * peaks[i][frame - 1] + peaks[i][frame - 2]);
+  }
+  EXPECT_LT(flicker[1], 0.3 * flicker[0]);
+}
+
+TEST(Analyser, PeakTrailsAMovingDotByUnder100Ms) {
+  for (const double speed : {0.15, 0.3, 0.6}) {
+    Analyser analyser(load_model("lcksvd/default"));
+    double lag = 0;
+    int counted = 0;
+    for (double time = 0; speed * time < 0.6; time += kPeriod) {
+      const Point dot{0.2 + speed * time, 0.5};
+      const Point peak = peak_of(analyser.analyse(TestFrame("GRAY8", {320, 180}, with_dot(flat(0.3F), dot, 0.025)).frame, time));
+      if (time > 0.2) lag += ((dot.x - peak.x) / speed - lag) / ++counted;
+    }
+    EXPECT_LT(std::abs(lag), 0.1) << speed;
+  }
+}
+
+TEST(Analyser, FirstFrameAfterACutIsAsAStillPicture) {
+  for (const char* name : {"lcksvd/default", "manifold/default"}) {
+    Analyser analyser(load_model(name));
+    uint32_t shot = 0;
+    for (int frame = 0; frame < 20; ++frame) {
+      const Painting painting = landscape(1 + frame / 5);
+      const TestFrame panned("I420", {320, 180}, [&](double x, double y) { return painting(x + 0.005 * (frame % 5), y); });
+      const Density& density = analyser.analyse(panned.frame, frame * kPeriod);
+      EXPECT_EQ(std::exchange(shot, density.shot) != density.shot, frame % 5 == 0) << frame;
+      const double difference = largest_difference(density.values, Analyser(load_model(name)).analyse(panned.frame).values);
+      EXPECT_EQ(difference == 0, frame % 5 == 0) << frame;
+    }
+  }
+}
+
+TEST(Analyser, FeaturelessFrameGivesThePriorAlone) {
+  const auto model = load_model("lcksvd/default");
+  const Density density = Analyser(model).analyse(TestFrame("RGB", {320, 180}, flat(0.4F)).frame);
+  Planes prior(density.values.size());
+  model->prior().draw(1, {}, prior);
+  normalise_mean(prior);
+  EXPECT_LT(largest_difference(density.values, prior), 1e-4);
+  EXPECT_LT(distance(peak_of(density), {0.5, 0.5}), 0.1);
+}
+
+TEST(Analyser, WithoutThePriorNoPlaceIsFavoured) {
+  Analyser analyser(load_model("lcksvd/default"), {.center_bias = 0});
+  const Painting pair = with_dot(with_dot(flat(0.4F), {0.5, 0.5}), {0.1875, 0.278});
+  const Planes& map = analyser.analyse(TestFrame("RGB", {512, 288}, pair).frame).values;
+  const auto around = [&](double x, double y) {
+    float sum = 0;
+    for_each_cell({12, 12}, [&](int i, int j) { sum += map.at(static_cast<int>(x * map.width()) - 6 + i, static_cast<int>(y * map.height()) - 6 + j); });
+    return sum;
+  };
+  EXPECT_NEAR(around(0.5, 0.5) / around(0.1875, 0.278), 1, 0.3);
+}
+
+TEST(Density, RegionsTakeTheirShare) {
+  Density density = bumps({});
+  boost_regions(std::array{Area{0.6, 0.2, 0.8, 0.6}}, 0.4, density);
+  EXPECT_NEAR(moments(density.values).mean, 1, 1e-4);
+  EXPECT_NEAR(moments(density.values).lowest, 0.6, 1e-4);
+  EXPECT_LT(distance(peak_of(density), {0.7, 0.4}), 0.02);
+}
+
+TEST(Regions, AreRankedByTheirShare) {
+  RegionFinder finder;
+  const auto regions = finder.find(bumps({{{0.2, 0.3}, 1}, {{0.7, 0.6}, 3}, {{0.72, 0.62}, 1}}), {});
+  ASSERT_EQ(regions.size(), 2);
+  EXPECT_LT(distance(regions[0].focus, {0.705, 0.605}), 0.01);
+  EXPECT_LT(distance(regions[1].focus, {0.2, 0.3}), 0.01);
+  EXPECT_NEAR(regions[0].share / regions[1].share, 4.8, 0.8);
+  EXPECT_NEAR(regions[1].area.width(), 2 * 0.04 * std::sqrt(-2 * std::log(0.4)), 0.02);
+  EXPECT_TRUE(finder.find(bumps({}), {}).empty());
+}
+
+TEST(Regions, KeepTheirIdsAsTheyMoveSwapRankAndBlinkButNotPastACut) {
+  RegionTracker tracker;
+  std::array<std::set<int>, 2> ids;
+  for (int frame = 0; frame < 40; ++frame) {
+    const float growing = frame == 20 ? 0 : 0.5F + 0.03F * static_cast<float>(frame);
+    for (const Region& region : tracker.update(bumps({{{0.1 + 0.01 * frame, 0.25}, 1}, {{0.8, 0.75}, growing}}), {}, kPeriod)) {
+      ids[region.focus.y < 0.5 ? 0 : 1].insert(region.id);
+    }
+  }
+  EXPECT_EQ(ids[0], std::set{1});
+  EXPECT_EQ(ids[1], std::set{2});
+  Density next = bumps({{{0.8, 0.75}, 1}});
+  ++next.shot;
+  EXPECT_EQ(tracker.update(next, {}, kPeriod)[0].id, 3);
+}
+
+TEST(QpOffsets, AreZeroForAFlatMapAndBoundedAndSmoothForASharpOne) {
+  QpOffsets offsets;
+  const Density level = bumps({});
+  for (const float offset : offsets.update(&level, {1000, 562}, 1, 0)) ASSERT_EQ(offset, 0);
+
+  const Density spike = bumps({{{0.25, 0.5}, 1}}, 0.01);
+  const auto first = offsets.update(&spike, {1000, 562}, 1, kPeriod);
+  EXPECT_GT(std::ranges::min(first), 0.3 * QpOffsets::kLowest);
+  const auto settled = offsets.update(&spike, {1000, 562}, 1, 10);
+  EXPECT_EQ(std::ranges::min_element(settled) - settled.begin(), 17 * 63 + 15);
+  EXPECT_GE(std::ranges::min(settled), QpOffsets::kLowest - 1e-3);
+  EXPECT_LE(std::ranges::max(settled), QpOffsets::kHighest + 1e-3);
+  for (size_t i = 1; i < settled.size(); ++i) ASSERT_LT(std::abs(settled[i] - settled[i - 1]), 7);
+  for (const float offset : offsets.update(nullptr, {1000, 562}, 1, 10)) ASSERT_EQ(offset, 0);
+}
+
+class Camera {
+ public:
+  explicit Camera(Size window = {324, 576}) { path_.configure({1024, 576}, window); }
+
+  // The window's middle, as a share of the width.
+  double shoot(const Density& density, std::span<const Area> faces = {}) {
+    path_.observe(&density, faces, std::exchange(elapsed_, kPeriod));
+    const Rect window = path_.place({});
+    return (window.x + window.width / 2.0) / 1024;
+  }
+  double position() const { return path_.position(); }
+
+ private:
+  CropPath path_;
+  double elapsed_ = 0;
+};
+
+TEST(CropPath, WindowIsTheLargestThatFits) {
+  EXPECT_EQ(crop_size({1024, 576}, 9.0 / 16), (Size{324, 576}));
+  EXPECT_EQ(crop_size({1920, 1080}, 3), (Size{1920, 640}));
+  EXPECT_EQ(crop_size({321, 241}, 321.0 / 241), (Size{321, 241}));
+  EXPECT_EQ(crop_size({720, 576}, 1, 64.0 / 45), (Size{406, 576}));
+  EXPECT_EQ(crop_size({1, 1}, 0.01), (Size{1, 1}));
+}
+
+TEST(CropPath, HoldsStillWhileTheSubjectStaysInside) {
+  Camera camera;
+  const double start = camera.shoot(bumps({{{0.3, 0.5}, 1}}));
+  EXPECT_NEAR(start, 0.3, 0.01);
+  for (int frame = 0; frame < 200; ++frame) ASSERT_EQ(camera.shoot(bumps({{{0.3 + 0.04 * std::sin(frame / 9.0), 0.5}, 1}})), start);
+}
+
+TEST(CropPath, ChoosesOneOfTwoDistantSubjects) {
+  for (const double gap : {0.3, 0.6}) {
+    Camera camera;
+    std::set<double> places;
+    for (int frame = 0; frame < 100; ++frame) {
+      places.insert(camera.shoot(bumps({{{0.5 - gap / 2, 0.5}, 1}, {{0.5 + gap / 2, 0.5}, frame % 20 < 10 ? 0.9F : 1.1F}})));
+    }
+    ASSERT_EQ(places.size(), 1);
+    EXPECT_NEAR(std::abs(*places.begin() - 0.5), gap / 2, 0.03);
+  }
+}
+
+TEST(CropPath, KeepsToItsLimitsOfSpeedAndAccelerationAndArrives) {
+  const CropOptions limits;
+  Dice dice;
+  Camera camera;
+  std::vector<double> path;
+  Point subject;
+  for (int move = 0; move < 60; ++move) {
+    subject.x = dice.real(0, 1);
+    const int stay = dice.integer(0, 3) == 0 ? 150 : dice.integer(1, 40);
+    double middle = 0;
+    for (int frame = 0; frame < stay; ++frame) {
+      middle = camera.shoot(bumps({{subject, 1}}));
+      path.push_back(camera.position());
+    }
+    EXPECT_TRUE(stay < 150 || std::abs(middle - subject.x) < 0.16) << move;
+  }
+  for (size_t i = 2; i < path.size(); ++i) {
+    ASSERT_LE(std::abs(path[i] - path[i - 1]) / kPeriod, limits.max_speed * 1.0001) << i;
+    ASSERT_LE(std::abs(path[i] - 2 * path[i - 1] + path[i - 2]) / kPeriod / kPeriod, limits.max_acceleration * 1.0001) << i;
+  }
+}
+
+TEST(CropPath, JumpsAtACutAndKeepsAFace) {
+  Camera camera;
+  camera.shoot(bumps({{{0.2, 0.5}, 1}}));
+  Density next = bumps({{{0.8, 0.5}, 1}});
+  ++next.shot;
+  EXPECT_NEAR(camera.shoot(next), 0.8, 0.01);
+  EXPECT_NEAR(Camera().shoot(next, std::array{Area{0.2, 0.1, 0.3, 0.3}}), 0.25, 0.1);
+}
+
+}  // namespace
+}  // namespace saliency::test

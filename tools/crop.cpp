@@ -1,0 +1,107 @@
+#include "attention/crop_path.h"
+#include "clip_table.h"
+#include "commands.h"
+#include "core/error.h"
+#include "model/load.h"
+#include "train/evaluation.h"
+
+namespace saliency::tool {
+namespace {
+
+struct CropScores {
+  double kept = 0;
+  double kept_by_centre = 0;
+  double turns_per_second = 0;
+};
+
+double parse_aspect(const std::string& text) {
+  const size_t mark = text.find_first_of("/:");
+  const double width = parse_number(text.substr(0, mark)).value_or(0);
+  const double height = mark == std::string::npos ? 1 : parse_number(text.substr(mark + 1)).value_or(0);
+  if (width <= 0 || height <= 0 || width > 100 * height || height > 100 * width) {
+    throw Error("--aspect-ratio is \"{}\"; it must be like 9/16, from 1/100 to 100/1", text);
+  }
+  return width / height;
+}
+
+std::vector<Rect> follow(const Stimulus& clip, Size window, Analyser& analyser, const CropOptions& options, double look_ahead) {
+  CropPath path;
+  path.configure(clip.size, window);
+  std::vector<Rect> windows;
+  size_t observed = 0;
+  analyse_clip(clip, analyser, [&](int frame, const cv::Mat&, const Density& density) {
+    path.observe(&density, {}, frame == 0 ? 0 : 1 / clip.rate);
+    ++observed;
+    if (frame + 1 > look_ahead * clip.rate) windows.push_back(path.place(options));
+    return true;
+  });
+  while (windows.size() < observed) windows.push_back(path.place(options));
+  return windows;
+}
+
+std::optional<CropScores> score(const Stimulus& clip, const std::vector<Rect>& windows) {
+  CropScores scores;
+  double looks = 0;
+  for (const int frame : clip.watched_frames(0.2)) {
+    if (frame >= std::ssize(windows)) break;
+    const Rect& window = windows[frame];
+    const Rect middle{(clip.size.width - window.width) / 2, (clip.size.height - window.height) / 2, window.width, window.height};
+    for (const cv::Point2d point : clip.points_during(frame)) {
+      const auto holds = [&](const Rect& rect) {
+        return cv::Rect2d(rect.x, rect.y, rect.width, rect.height).contains({point.x * clip.size.width, point.y * clip.size.height}) ? 1 : 0;
+      };
+      scores.kept += holds(window);
+      scores.kept_by_centre += holds(middle);
+      ++looks;
+    }
+  }
+  if (looks == 0) return {};
+  int turns = 0;
+  int heading = 0;
+  for (size_t i = 1; i < windows.size(); ++i) {
+    const int step = windows[i].x + windows[i].y - windows[i - 1].x - windows[i - 1].y;
+    turns += step * heading < 0 ? 1 : 0;
+    if (step != 0) heading = step;
+  }
+  return CropScores{scores.kept / looks, scores.kept_by_centre / looks, turns * clip.rate / static_cast<double>(windows.size())};
+}
+
+}  // namespace
+
+void crop(Options& options) {
+  std::string name;
+  AnalyserOptions analysis;
+  std::string data;
+  std::string aspect_text = "9/16";
+  CropOptions cropping;
+  double look_ahead = 0;
+  bool json = false;
+  options.add_analysis(name, analysis);
+  options.add("data", "A data set of clips with gaze", "DIR", data);
+  options.add("aspect-ratio", "The window's shape (default: 9/16)", "W/H", aspect_text);
+  options.add("look-ahead", "Seconds of look-ahead (default: 0)", 0, 5, look_ahead);
+  options.add("steadiness", "As saliencycrop's property", 0, 10, cropping.steadiness);
+  options.add("json", "Print JSON in place of a table", json);
+  if (!options.parse("", "Measure how much of viewers' gaze saliencycrop's window keeps.").empty() || data.empty()) {
+    throw Error("crop needs one --data DIR");
+  }
+  const double aspect = parse_aspect(aspect_text);
+  const auto model = load_model(name);
+  ThreadPool pool(0);
+  const DataSet set = read_clips(data, pool);
+  report(set.summary());
+
+  std::vector<std::optional<CropScores>> results(set.stimuli.size());
+  pool.for_each(static_cast<int>(results.size()), [&](int i, int) {
+    const Stimulus& clip = set.stimuli[i];
+    Analyser analyser(model, analysis);
+    results[i] = score(clip, follow(clip, crop_size(clip.size, aspect), analyser, cropping, look_ahead));
+  });
+  ClipTable table({"gaze_kept", "gaze_kept_by_center", "turns_per_s"});
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (const auto& result = results[i]) table.add(set.stimuli[i], {result->kept, result->kept_by_centre, result->turns_per_second});
+  }
+  table.print(json);
+}
+
+}  // namespace saliency::tool
