@@ -27,6 +27,7 @@ common_dep = declare_dependency(link_with: libcommon, include_directories: '.',
                                 dependencies: [meta_dep, saliency_dep])
 
 plugin_args = ['-DPACKAGE="@0@"'.format(meson.project_name())]
+preset_dir = get_option('datadir') / 'gstreamer-1.0' / 'presets'
 plugin_options = {
   'gnu_symbol_visibility': 'hidden',
   'install': true,
@@ -46,12 +47,16 @@ plugins = [shared_module('gstsaliency',
   dependencies: [analytics_dep, common_dep, json_dep],
   kwargs: plugin_options)]
 
+install_data('presets/GstLcksvdSaliency.prs', 'presets/GstManifoldSaliency.prs',
+  'presets/GstSaliencyCrop.prs', 'presets/GstSaliencyOverlay.prs', install_dir: preset_dir)
+
 x264_dep = dependency('x264', version: '>= 0.161', include_type: 'system',
                       required: get_option('x264'))
 pbutils_dep = dependency('gstreamer-pbutils-1.0', include_type: 'system',
                          required: get_option('x264'))
 have_x264 = x264_dep.found() and pbutils_dep.found()
 if have_x264
+  install_data('presets/GstSaliencyX264Enc.prs', install_dir: preset_dir)
   plugins += shared_module('gstsaliencyx264',
     'x264/element.cpp', 'x264/encoder.cpp', 'x264/negotiation.cpp', 'x264/parameters.cpp',
     cpp_args: plugin_args,

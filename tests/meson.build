@@ -33,6 +33,10 @@ if have_trainer
     suite: 'trainer', timeout: 600)
 endif
 
+if get_option('fuzzers')
+  subdir('fuzz')
+endif
+
 if not have_plugins
   subdir_done()
 endif
@@ -47,9 +51,22 @@ check = executable('element-test', 'check/analyser_test.cpp', 'check/consumers_t
 foreach name, filter : {'elements': '-*Faults*:Lifecycle*', 'lifecycle': 'Lifecycle*',
                         'faults': 'Quick/Faults*', 'paper-faults': 'Paper/Faults*'}
   test(name, check, args: '--gtest_filter=' + filter, env: test_env, depends: plugins,
-       suite: 'elements', timeout: 900)
+       suite: name == 'paper-faults' ? ['elements', 'slow'] : 'elements', timeout: 900)
 endforeach
+
+executable('soak', 'soak.cpp', dependencies: [common_dep])
 
 if have_trainer
   subdir('benchmarks')
+endif
+
+# These drive the built programs as a user would, with ffmpeg and PyGObject.
+python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
+if python.found() and have_trainer and have_x264 and have_examples
+  test_env.set('SALIENCY_BUILD', meson.project_build_root())
+  foreach name : ['commands', 'data_sets', 'examples', 'manual']
+    test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], env: test_env,
+         workdir: meson.current_source_dir() / 'cli', depends: [plugins, tool],
+         suite: 'programs', timeout: 600)
+  endforeach
 endif

@@ -23,9 +23,12 @@ struct Footage {
   std::vector<cv::Mat> frames;
   std::map<size_t, cv::Mat> gaze;
 
-  Footage(const Stimulus& clip, const DataSet& set, size_t most_frames, double most_width) : rate(clip.rate) {
+  Footage(const Stimulus& clip, const DataSet& set, size_t most_frames, double most_width)
+      : rate(clip.rate) {
     const double shrink = std::min(1.0, most_width / clip.size.width);
-    const auto side = [shrink](int pixels) { return 8 * std::max(1, cvRound(pixels * shrink / 8)); };
+    const auto side = [shrink](int pixels) {
+      return 8 * std::max(1, cvRound(pixels * shrink / 8));
+    };
     size = {side(clip.size.width), side(clip.size.height)};
     for (ClipReader reader(clip.path); frames.size() < most_frames && reader.advance();) {
       cv::Mat scaled;
@@ -33,7 +36,9 @@ struct Footage {
       cv::cvtColor(scaled, frames.emplace_back(), cv::COLOR_BGR2YUV_I420);
     }
     for (const int frame : clip.watched_frames(0.1)) {
-      if (frame < std::ssize(frames)) gaze[frame] = fixation_density(clip.points_during(frame), size, set.degree_of(clip) * shrink);
+      if (frame < std::ssize(frames))
+        gaze[frame] =
+            fixation_density(clip.points_during(frame), size, set.degree_of(clip) * shrink);
     }
   }
 };
@@ -44,9 +49,12 @@ class Trial {
   explicit Trial(const std::string& elements) {
     g_autoptr(GError) error = nullptr;
     const std::string launch = fmt::format(
-        "appsrc name=in format=time max-bytes=0 ! {} ! video/x-h264,stream-format=byte-stream,profile=high ! identity name=coded ! "
-        "avdec_h264 max-threads=1 ! appsink name=out sync=false max-buffers=4", elements);
-    GstElement* parsed = gst_parse_launch_full(launch.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+        "appsrc name=in format=time max-bytes=0 ! {} ! "
+        "video/x-h264,stream-format=byte-stream,profile=high ! identity name=coded ! "
+        "avdec_h264 max-threads=1 ! appsink name=out sync=false max-buffers=4",
+        elements);
+    GstElement* parsed =
+        gst_parse_launch_full(launch.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
     if (parsed == nullptr) throw Error("cannot run \"{}\": {}", elements, error->message);
     pipeline_ = GST_ELEMENT(gst_object_ref_sink(parsed));
   }
@@ -60,9 +68,11 @@ class Trial {
   // Bytes against the gaze-weighted PSNR of luma, and against its plain PSNR.
   std::array<RatePoint, 2> run(const Footage& footage) {
     g_autoptr(GstElement) coded = gst_bin_get_by_name(GST_BIN(pipeline_), "coded");
-    g_signal_connect(coded, "handoff", G_CALLBACK(+[](GstElement*, GstBuffer* buffer, Trial* trial) {
+    g_signal_connect(coded, "handoff",
+                     G_CALLBACK(+[](GstElement*, GstBuffer* buffer, Trial* trial) {
                        trial->bytes_ += static_cast<double>(gst_buffer_get_size(buffer));
-                     }), this);
+                     }),
+                     this);
     gst_element_set_state(pipeline_, GST_STATE_PLAYING);
     feed(footage);
     double weighted = 1e-9;
@@ -72,19 +82,23 @@ class Trial {
       const auto gaze = footage.gaze.find(frame);
       if (gaze == footage.gaze.end()) continue;
       cv::Mat error;
-      cv::subtract(luma_of(sample), footage.frames[frame].rowRange(0, footage.size.height), error, cv::noArray(), CV_32F);
+      cv::subtract(luma_of(sample), footage.frames[frame].rowRange(0, footage.size.height), error,
+                   cv::noArray(), CV_32F);
       error = error.mul(error);
       weighted += error.dot(gaze->second);
       plain += cv::mean(error)[0];
     }
-    const auto psnr = [&](double error) { return 10 * std::log10(255.0 * 255 * static_cast<double>(footage.gaze.size()) / error); };
+    const auto psnr = [&](double error) {
+      return 10 * std::log10(255.0 * 255 * static_cast<double>(footage.gaze.size()) / error);
+    };
     return {{{bytes_, psnr(weighted)}, {bytes_, psnr(plain)}}};
   }
 
  private:
   void feed(const Footage& footage) {
     GstVideoInfo info;
-    gst_video_info_set_format(&info, GST_VIDEO_FORMAT_I420, footage.size.width, footage.size.height);
+    gst_video_info_set_format(&info, GST_VIDEO_FORMAT_I420, footage.size.width,
+                              footage.size.height);
     gst_video_colorimetry_from_string(&info.colorimetry, GST_VIDEO_COLORIMETRY_BT601);
     gst_util_double_to_fraction(footage.rate, &info.fps_n, &info.fps_d);
     g_autoptr(GstCaps) caps = gst_video_info_to_caps(&info);
@@ -92,7 +106,8 @@ class Trial {
     gst_app_src_set_caps(GST_APP_SRC(source), caps);
     uint64_t number = 0;
     for (const cv::Mat& frame : footage.frames) {
-      GstBuffer* buffer = gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, frame.data, info.size, 0, info.size, nullptr, nullptr);
+      GstBuffer* buffer = gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, frame.data,
+                                                      info.size, 0, info.size, nullptr, nullptr);
       GST_BUFFER_PTS(buffer) = gst_util_uint64_scale(number++ * GST_SECOND, info.fps_d, info.fps_n);
       gst_app_src_push_buffer(GST_APP_SRC(source), buffer);
     }
@@ -103,22 +118,26 @@ class Trial {
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline_), "out");
     g_autoptr(GstBus) bus = gst_element_get_bus(pipeline_);
     while (true) {
-      if (GstSample* sample = gst_app_sink_try_pull_sample(GST_APP_SINK(sink), GST_SECOND / 5)) return sample;
+      if (GstSample* sample = gst_app_sink_try_pull_sample(GST_APP_SINK(sink), GST_SECOND / 5))
+        return sample;
       g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
       g_autoptr(GError) error = nullptr;
       if (message != nullptr) gst_message_parse_error(message, &error, nullptr);
       if (error != nullptr) throw Error("{}", error->message);
-      if (gst_app_sink_is_eos(GST_APP_SINK(sink))) throw Error("fewer frames came out of the encoder than went in");
+      if (gst_app_sink_is_eos(GST_APP_SINK(sink)))
+        throw Error("fewer frames came out of the encoder than went in");
     }
   }
 
   static cv::Mat luma_of(GstSample* sample) {
     GstVideoInfo info;
     GstVideoFrame frame;
-    if (!gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) || !gst_video_frame_map(&frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
+    if (!gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
+        !gst_video_frame_map(&frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
       throw Error("a decoded frame cannot be read");
     }
-    cv::Mat luma = cv::Mat(info.height, info.width, CV_8U, frame.data[0], frame.info.stride[0]).clone();
+    cv::Mat luma =
+        cv::Mat(info.height, info.width, CV_8U, frame.data[0], frame.info.stride[0]).clone();
     gst_video_frame_unmap(&frame);
     return luma;
   }
@@ -137,12 +156,19 @@ void bits(Options& options) {
   double width = 1280;
   bool json = false;
   options.add("data", "A data set of clips with gaze", "DIR", data);
-  options.add("elements", "What is compared with x264enc (default: lcksvdsaliency ! saliencyx264enc)", "LAUNCH", elements);
-  options.add("properties", "Properties for both encoders (default: speed-preset=veryfast)", "LAUNCH", shared);
+  options.add("elements",
+              "What is compared with x264enc (default: lcksvdsaliency ! saliencyx264enc)", "LAUNCH",
+              elements);
+  options.add("properties", "Properties for both encoders (default: speed-preset=veryfast)",
+              "LAUNCH", shared);
   options.add("frames", "Frames from the start of each clip (default: 120)", 1, 1e5, frames);
-  options.add("width", "Wider clips are scaled down to this (default: 1280)", 16, kMaxFrameSide, width);
+  options.add("width", "Wider clips are scaled down to this (default: 1280)", 16, kMaxFrameSide,
+              width);
   options.add("json", "Print JSON in place of a table", json);
-  if (!options.parse("", "Measure the change in bits, in percent, against x264enc at equal quality.").empty() || data.empty()) {
+  if (!options
+           .parse("", "Measure the change in bits, in percent, against x264enc at equal quality.")
+           .empty() ||
+      data.empty()) {
     throw Error("bits needs one --data DIR");
   }
   gst_init(nullptr, nullptr);
@@ -158,11 +184,17 @@ void bits(Options& options) {
     // By measure of quality, then by encoder.
     std::array<std::array<std::array<RatePoint, kQuantizers.size()>, 2>, 2> curves{};
     pool.for_each(2 * kQuantizers.size(), [&](int run, int) {
-      const auto points = Trial(fmt::format("{} pass=qual quantizer={} bitrate=100000 threads=1 {}", run % 2 == 0 ? "x264enc" : elements,
-                                            kQuantizers[run / 2], shared)).run(footage);
-      for (int measure = 0; measure < 2; ++measure) curves[measure][run % 2][run / 2] = points[measure];
+      const auto points =
+          Trial(fmt::format("{} pass=qual quantizer={} bitrate=100000 threads=1 {}",
+                            run % 2 == 0 ? "x264enc" : elements, kQuantizers[run / 2], shared))
+              .run(footage);
+      for (int measure = 0; measure < 2; ++measure)
+        curves[measure][run % 2][run / 2] = points[measure];
     });
-    naming(clip.path.string(), [&] { table.add(clip, {rate_change(curves[0][0], curves[0][1]), rate_change(curves[1][0], curves[1][1])}); });
+    naming(clip.path.string(), [&] {
+      table.add(clip,
+                {rate_change(curves[0][0], curves[0][1]), rate_change(curves[1][0], curves[1][1])});
+    });
   }
   table.print(json);
 }

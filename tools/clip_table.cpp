@@ -17,7 +17,8 @@ void ClipTable::print(bool json) const {
   if (rows_.empty()) throw Error("no frame has five fixations in progress, so none can be scored");
   std::vector<double> means(columns_.size());
   for (const auto& [name, figures] : rows_) {
-    for (size_t i = 0; i < means.size(); ++i) means[i] += figures[i] / static_cast<double>(rows_.size());
+    for (size_t i = 0; i < means.size(); ++i)
+      means[i] += figures[i] / static_cast<double>(rows_.size());
   }
   if (json) {
     const auto object = [this](const std::vector<double>& figures) {
@@ -31,7 +32,8 @@ void ClipTable::print(bool json) const {
     return;
   }
   const auto line = [this](const std::vector<double>& figures, std::string name) {
-    for (size_t i = 0; i < figures.size(); ++i) fmt::print("{:{}.3f}  ", figures[i], columns_[i].size());
+    for (size_t i = 0; i < figures.size(); ++i)
+      fmt::print("{:{}.3f}  ", figures[i], columns_[i].size());
     std::ranges::replace(name, '\n', ' ');
     fmt::print("{}\n", printable(name));
   };

@@ -15,7 +15,9 @@ class ClipTable {
  public:
   explicit ClipTable(std::vector<std::string> columns) : columns_(std::move(columns)) {}
 
-  void add(const Stimulus& clip, std::vector<double> figures) { rows_.emplace_back(clip.path.filename().string(), std::move(figures)); }
+  void add(const Stimulus& clip, std::vector<double> figures) {
+    rows_.emplace_back(clip.path.filename().string(), std::move(figures));
+  }
   /// Throws Error if there is no row.
   void print(bool json) const;
 

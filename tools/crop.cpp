@@ -17,14 +17,16 @@ struct CropScores {
 double parse_aspect(const std::string& text) {
   const size_t mark = text.find_first_of("/:");
   const double width = parse_number(text.substr(0, mark)).value_or(0);
-  const double height = mark == std::string::npos ? 1 : parse_number(text.substr(mark + 1)).value_or(0);
+  const double height =
+      mark == std::string::npos ? 1 : parse_number(text.substr(mark + 1)).value_or(0);
   if (width <= 0 || height <= 0 || width > 100 * height || height > 100 * width) {
     throw Error("--aspect-ratio is \"{}\"; it must be like 9/16, from 1/100 to 100/1", text);
   }
   return width / height;
 }
 
-std::vector<Rect> follow(const Stimulus& clip, Size window, Analyser& analyser, const CropOptions& options, double look_ahead) {
+std::vector<Rect> follow(const Stimulus& clip, Size window, Analyser& analyser,
+                         const CropOptions& options, double look_ahead) {
   CropPath path;
   path.configure(clip.size, window);
   std::vector<Rect> windows;
@@ -45,10 +47,14 @@ std::optional<CropScores> score(const Stimulus& clip, const std::vector<Rect>& w
   for (const int frame : clip.watched_frames(0.2)) {
     if (frame >= std::ssize(windows)) break;
     const Rect& window = windows[frame];
-    const Rect middle{(clip.size.width - window.width) / 2, (clip.size.height - window.height) / 2, window.width, window.height};
+    const Rect middle{(clip.size.width - window.width) / 2, (clip.size.height - window.height) / 2,
+                      window.width, window.height};
     for (const cv::Point2d point : clip.points_during(frame)) {
       const auto holds = [&](const Rect& rect) {
-        return cv::Rect2d(rect.x, rect.y, rect.width, rect.height).contains({point.x * clip.size.width, point.y * clip.size.height}) ? 1 : 0;
+        return cv::Rect2d(rect.x, rect.y, rect.width, rect.height)
+                       .contains({point.x * clip.size.width, point.y * clip.size.height})
+                   ? 1
+                   : 0;
       };
       scores.kept += holds(window);
       scores.kept_by_centre += holds(middle);
@@ -63,7 +69,8 @@ std::optional<CropScores> score(const Stimulus& clip, const std::vector<Rect>& w
     turns += step * heading < 0 ? 1 : 0;
     if (step != 0) heading = step;
   }
-  return CropScores{scores.kept / looks, scores.kept_by_centre / looks, turns * clip.rate / static_cast<double>(windows.size())};
+  return CropScores{scores.kept / looks, scores.kept_by_centre / looks,
+                    turns * clip.rate / static_cast<double>(windows.size())};
 }
 
 }  // namespace
@@ -82,7 +89,9 @@ void crop(Options& options) {
   options.add("look-ahead", "Seconds of look-ahead (default: 0)", 0, 5, look_ahead);
   options.add("steadiness", "As saliencycrop's property", 0, 10, cropping.steadiness);
   options.add("json", "Print JSON in place of a table", json);
-  if (!options.parse("", "Measure how much of viewers' gaze saliencycrop's window keeps.").empty() || data.empty()) {
+  if (!options.parse("", "Measure how much of viewers' gaze saliencycrop's window keeps.")
+           .empty() ||
+      data.empty()) {
     throw Error("crop needs one --data DIR");
   }
   const double aspect = parse_aspect(aspect_text);
@@ -95,11 +104,13 @@ void crop(Options& options) {
   pool.for_each(static_cast<int>(results.size()), [&](int i, int) {
     const Stimulus& clip = set.stimuli[i];
     Analyser analyser(model, analysis);
-    results[i] = score(clip, follow(clip, crop_size(clip.size, aspect), analyser, cropping, look_ahead));
+    results[i] =
+        score(clip, follow(clip, crop_size(clip.size, aspect), analyser, cropping, look_ahead));
   });
   ClipTable table({"gaze_kept", "gaze_kept_by_center", "turns_per_s"});
   for (size_t i = 0; i < results.size(); ++i) {
-    if (const auto& result = results[i]) table.add(set.stimuli[i], {result->kept, result->kept_by_centre, result->turns_per_second});
+    if (const auto& result = results[i])
+      table.add(set.stimuli[i], {result->kept, result->kept_by_centre, result->turns_per_second});
   }
   table.print(json);
 }

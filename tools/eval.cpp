@@ -11,11 +11,13 @@ namespace saliency::tool {
 namespace {
 
 nlohmann::ordered_json json_of(const Scores& scores) {
-  return {{"auc", scores.auc}, {"sauc", scores.sauc}, {"nss", scores.nss}, {"cc", scores.cc}, {"sim", scores.sim}, {"kl", scores.kl}};
+  return {{"auc", scores.auc}, {"sauc", scores.sauc}, {"nss", scores.nss},
+          {"cc", scores.cc},   {"sim", scores.sim},   {"kl", scores.kl}};
 }
 
 void print_row(std::string_view name, const Scores& scores) {
-  fmt::print("{:12}{:7.3f}{:7.3f}{:7.3f}{:7.3f}{:7.3f}{:7.3f}\n", name, scores.auc, scores.sauc, scores.nss, scores.cc, scores.sim, scores.kl);
+  fmt::print("{:12}{:7.3f}{:7.3f}{:7.3f}{:7.3f}{:7.3f}{:7.3f}\n", name, scores.auc, scores.sauc,
+             scores.nss, scores.cc, scores.sim, scores.kl);
 }
 
 }  // namespace
@@ -29,10 +31,14 @@ void eval(Options& options) {
   double degree = 0;
   options.add_analysis(name, analysis);
   options.add("data", "A data set of pictures or clips with gaze", "DIR", data);
-  options.add("degree", "Pixels in a degree of visual angle: the blur of the fixation density", 1, 1000, degree);
+  options.add("degree", "Pixels in a degree of visual angle: the blur of the fixation density", 1,
+              1000, degree);
   options.add("json", "Print JSON in place of a table", json);
-  options.add("contact-sheet", "Draw the best and worst pictures with their maps and fixations", "FILE", sheet);
-  if (!options.parse("", "Score a model against recorded gaze, beside a centred Gaussian.").empty() || data.empty()) {
+  options.add("contact-sheet", "Draw the best and worst pictures with their maps and fixations",
+              "FILE", sheet);
+  if (!options.parse("", "Score a model against recorded gaze, beside a centred Gaussian.")
+           .empty() ||
+      data.empty()) {
     throw Error("eval needs one --data DIR");
   }
 
@@ -53,7 +59,8 @@ void eval(Options& options) {
     all["left_out"] = {{"empty", set.empty}, {"off_screen", set.off_screen}};
     fmt::print("{}\n", all.dump());
   } else {
-    fmt::print("{:12}{:>7}{:>7}{:>7}{:>7}{:>7}{:>7}\n", "", "AUC", "sAUC", "NSS", "CC", "SIM", "KL");
+    fmt::print("{:12}{:>7}{:>7}{:>7}{:>7}{:>7}{:>7}\n", "", "AUC", "sAUC", "NSS", "CC", "SIM",
+               "KL");
     print_row("model", result.model);
     print_row("centre only", result.centre);
   }

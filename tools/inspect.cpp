@@ -28,11 +28,13 @@ void inspect(Options& options) {
   }
   text += fmt::format("  {} weights in all\n", weights);
   if (file.metadata.text("coder", "") == "threshold") {
-    text += fmt::format("  {:.1f} million multiply-adds a frame\n", StackShape::read(file.metadata).cost() / 1e6);
+    text += fmt::format("  {:.1f} million multiply-adds a frame\n",
+                        StackShape::read(file.metadata).cost() / 1e6);
   }
   std::string recipe = file.metadata.text("recipe", "");
   std::erase(recipe, '\r');
-  text += fmt::format("\nTraining data\n{}\nRecipe\n{}", file.metadata.text("training_data", ""), recipe);
+  text += fmt::format("\nTraining data\n{}\nRecipe\n{}", file.metadata.text("training_data", ""),
+                      recipe);
   fmt::print("{}", printable(text));
   if (!picture.empty()) write_image(picture, atom_picture(file));
 }

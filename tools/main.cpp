@@ -30,7 +30,8 @@ constexpr std::array kCommands{
 
 void print_usage(FILE* to) {
   fmt::print(to, "Usage: gst-saliency COMMAND [OPTION...]\n\n");
-  for (const Command& command : kCommands) fmt::print(to, "  {:9}{}\n", command.name, command.summary);
+  for (const Command& command : kCommands)
+    fmt::print(to, "  {:9}{}\n", command.name, command.summary);
   fmt::print(to, "\n\"gst-saliency COMMAND --help\" lists a command's options.\n");
 }
 
@@ -47,7 +48,8 @@ void run(const std::vector<std::string>& words) {
     Options options(words);
     command->run(options);
   }
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error("cannot write the output: {}", g_strerror(errno));
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw Error("cannot write the output: {}", g_strerror(errno));
 }
 
 }  // namespace

@@ -17,3 +17,7 @@ tool = executable('gst-saliency', tool_sources,
   dependencies: tool_deps,
   install: true,
   install_rpath: rpath)
+
+install_man('gst-saliency.1')
+install_data('gst-saliency.bash', rename: 'gst-saliency',
+  install_dir: get_option('datadir') / 'bash-completion' / 'completions')

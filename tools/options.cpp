@@ -18,15 +18,19 @@ void Options::add(const std::string& name, const char* help, bool& flag) {
   add(name, {{}, {}, help, nullptr, false, [&flag](const char*) { flag = true; }});
 }
 
-void Options::add(const std::string& name, const char* help, const char* placeholder, std::string& text) {
+void Options::add(const std::string& name, const char* help, const char* placeholder,
+                  std::string& text) {
   add(name, {{}, {}, help, placeholder, false, [&text](const char* value) { text = value; }});
 }
 
-void Options::add(const std::string& name, const char* help, const char* placeholder, std::vector<std::string>& list) {
-  add(name, {{}, {}, help, placeholder, true, [&list](const char* value) { list.emplace_back(value); }});
+void Options::add(const std::string& name, const char* help, const char* placeholder,
+                  std::vector<std::string>& list) {
+  add(name,
+      {{}, {}, help, placeholder, true, [&list](const char* value) { list.emplace_back(value); }});
 }
 
-void Options::add(const std::string& name, const char* help, double least, double most, double& number) {
+void Options::add(const std::string& name, const char* help, double least, double most,
+                  double& number) {
   add(name, {{}, {}, help, "NUMBER", false, [=, &number](const char* value) {
                Settings given;
                given.set("--" + name, value);
@@ -47,7 +51,9 @@ std::vector<std::string> Options::with_lists_spelt_out() const {
   std::string open_list;
   for (const std::string& word : arguments_) {
     if (word.starts_with('-')) {
-      const bool list = std::ranges::any_of(options_, [&](const Option& option) { return option.list && word == "--" + option.name; });
+      const bool list = std::ranges::any_of(options_, [&](const Option& option) {
+        return option.list && word == "--" + option.name;
+      });
       open_list = list ? word : "";
     } else if (!open_list.empty() && words.back() != open_list) {
       words.push_back(open_list);
@@ -68,10 +74,13 @@ std::vector<std::string> Options::parse(const char* usage, const char* summary) 
   for (const Option& option : options_) {
     Found& place = found[entries.size()];
     const bool flag = option.placeholder == nullptr;
-    entries.push_back({option.name.c_str(), option.letter, 0, flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
-                       flag ? static_cast<void*>(&place.flag) : static_cast<void*>(&place.values), option.help, option.placeholder});
+    entries.push_back({option.name.c_str(), option.letter, 0,
+                       flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME_ARRAY,
+                       flag ? static_cast<void*>(&place.flag) : static_cast<void*>(&place.values),
+                       option.help, option.placeholder});
   }
-  entries.push_back({G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, static_cast<void*>(&found.back().values), nullptr, usage});
+  entries.push_back({G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
+                     static_cast<void*>(&found.back().values), nullptr, usage});
   entries.push_back({});
 
   g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
@@ -81,10 +90,12 @@ std::vector<std::string> Options::parse(const char* usage, const char* summary) 
   for (const std::string& word : with_lists_spelt_out()) g_strv_builder_add(builder, word.c_str());
   g_auto(GStrv) words = g_strv_builder_end(builder);
   g_autoptr(GError) error = nullptr;
-  if (!g_option_context_parse_strv(context, &words, &error)) throw Error("{}; see --help", error->message);
+  if (!g_option_context_parse_strv(context, &words, &error))
+    throw Error("{}; see --help", error->message);
 
   const auto listed = [](GStrv values) {
-    return values != nullptr ? std::vector<std::string>(values, values + g_strv_length(values)) : std::vector<std::string>();
+    return values != nullptr ? std::vector<std::string>(values, values + g_strv_length(values))
+                             : std::vector<std::string>();
   };
   for (size_t i = 0; i < options_.size(); ++i) {
     if (found[i].flag) options_[i].take(nullptr);
@@ -97,11 +108,13 @@ void report(const std::string& line) {
   fmt::print(stderr, "{}\n", printable(line));
 }
 
-void refuse_overwriting(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs) {
+void refuse_overwriting(const std::filesystem::path& output,
+                        std::span<const std::filesystem::path> inputs) {
   std::error_code ignored;
   if (!exists(output, ignored)) return;
   for (const std::filesystem::path& input : inputs) {
-    if (equivalent(output, input, ignored)) throw Error("{} is an input, so it will not be overwritten", output.string());
+    if (equivalent(output, input, ignored))
+      throw Error("{} is an input, so it will not be overwritten", output.string());
   }
 }
 

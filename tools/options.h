@@ -19,7 +19,8 @@ class Options {
   void add(const std::string& name, const char* help, bool& flag);
   void add(const std::string& name, const char* help, const char* placeholder, std::string& text);
   /// The option may be repeated, and each time takes all the words up to the next option.
-  void add(const std::string& name, const char* help, const char* placeholder, std::vector<std::string>& list);
+  void add(const std::string& name, const char* help, const char* placeholder,
+           std::vector<std::string>& list);
   void add(const std::string& name, const char* help, double least, double most, double& number);
   /// --model, --center-bias and --smoothing.
   void add_analysis(std::string& model, AnalyserOptions& analysis);
@@ -47,6 +48,7 @@ class Options {
 void report(const std::string& line);
 
 /// Throws Error if `output` is one of `inputs`, under any name.
-void refuse_overwriting(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs);
+void refuse_overwriting(const std::filesystem::path& output,
+                        std::span<const std::filesystem::path> inputs);
 
 }  // namespace saliency::tool

@@ -15,7 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // Checks every name before anything is written.
-std::vector<fs::path> output_paths(const std::vector<std::string>& images, const fs::path& folder, const std::string& model) {
+std::vector<fs::path> output_paths(const std::vector<std::string>& images, const fs::path& folder,
+                                   const std::string& model) {
   std::map<std::string, std::string> owners;
   std::set<fs::path> inputs{weakly_canonical(fs::path(model))};
   for (const std::string& image : images) inputs.insert(weakly_canonical(fs::path(image)));
@@ -23,10 +24,12 @@ std::vector<fs::path> output_paths(const std::vector<std::string>& images, const
   for (const std::string& image : images) {
     const fs::path& path = paths.emplace_back(folder / fs::path(image).stem().concat(".png"));
     // Folded, because the folder may be on a file system that ignores letter case.
-    if (const auto [owner, fresh] = owners.emplace(folded(path.filename().string()), image); !fresh) {
+    if (const auto [owner, fresh] = owners.emplace(folded(path.filename().string()), image);
+        !fresh) {
       throw Error("{} and {} would both be written to {}", owner->second, image, path.string());
     }
-    if (inputs.contains(weakly_canonical(path))) throw Error("{} is an input, so it will not be overwritten", path.string());
+    if (inputs.contains(weakly_canonical(path)))
+      throw Error("{} is an input, so it will not be overwritten", path.string());
   }
   return paths;
 }
@@ -38,7 +41,8 @@ cv::Mat draw(cv::Mat image, Analyser& analyser, bool overlay) {
     return image;
   }
   cv::Mat map(image.size(), CV_16U);
-  GrayPainter().paint(density, {map.data, static_cast<ptrdiff_t>(map.step), {map.cols, map.rows}, 16});
+  GrayPainter().paint(density,
+                      {map.data, static_cast<ptrdiff_t>(map.step), {map.cols, map.rows}, 16});
   return map;
 }
 
@@ -52,7 +56,8 @@ void predict(Options& options) {
   options.add_analysis(name, analysis);
   options.add("output,o", "The folder to write to", "DIR", folder);
   options.add("overlay", "Draw each map on its picture, to look at", overlay);
-  const auto images = options.parse("IMAGE...", "Write each picture's map as a 16-bit DIR/<stem>.png.");
+  const auto images =
+      options.parse("IMAGE...", "Write each picture's map as a 16-bit DIR/<stem>.png.");
   if (images.empty() || folder.empty()) throw Error("predict needs IMAGE... -o DIR");
 
   const auto model = load_model(name);

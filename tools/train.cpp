@@ -17,7 +17,8 @@ void check_writable(const fs::path& output) {
   const fs::path folder = absolute(output).parent_path();
   if (is_directory(output)) throw Error("cannot write {}: it is a folder", output.string());
   if (!is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
-    throw Error("cannot write {}: {} is not a folder that can be written to", output.string(), folder.string());
+    throw Error("cannot write {}: {} is not a folder that can be written to", output.string(),
+                folder.string());
   }
 }
 
@@ -31,13 +32,17 @@ void train(Options& options) {
   bool resume = false;
   double threads = 0;
   options.add("data", "Data sets to train on", "DIR...", data);
-  options.add("validate", "Data sets to score on, and to choose the best pass by", "DIR...", validation);
+  options.add("validate", "Data sets to score on, and to choose the best pass by", "DIR...",
+              validation);
   options.add("output,o", "The model file to write", "MODEL", output);
   options.add("set", "Change keys of the recipe", "GROUP.KEY=VALUE...", changes);
   options.add("resume", "Go on from MODEL.checkpoint, which an interrupted run leaves", resume);
-  options.add("threads", "Threads to use (default: all); the model does not depend on it", 0, 1024, threads);
-  const auto words = options.parse("RECIPE", "Train a model. RECIPE is a file, or a built-in one such as lcksvd/default.");
-  if (words.size() != 1 || data.empty() || output.empty()) throw Error("train needs RECIPE --data DIR... -o MODEL");
+  options.add("threads", "Threads to use (default: all); the model does not depend on it", 0, 1024,
+              threads);
+  const auto words = options.parse(
+      "RECIPE", "Train a model. RECIPE is a file, or a built-in one such as lcksvd/default.");
+  if (words.size() != 1 || data.empty() || output.empty())
+    throw Error("train needs RECIPE --data DIR... -o MODEL");
 
   const Recipe recipe = Recipe::load(words[0], changes);
   check_writable(output);
@@ -46,7 +51,8 @@ void train(Options& options) {
   const auto read_all = [&](const std::vector<std::string>& folders, bool gaze) {
     std::vector<DataSet> sets;
     for (const std::string& folder : folders) {
-      const DataSet& set = sets.emplace_back(gaze ? read_data_set(folder, pool) : read_pictures(folder, pool));
+      const DataSet& set =
+          sets.emplace_back(gaze ? read_data_set(folder, pool) : read_pictures(folder, pool));
       report(set.summary());
       std::ranges::copy(set.files(), std::back_inserter(inputs));
     }
@@ -58,7 +64,8 @@ void train(Options& options) {
 
   const fs::path checkpoint = output + ".checkpoint";
   if (!resume && exists(checkpoint)) {
-    throw Error("{} holds an interrupted run; add --resume to go on with it, or delete it", checkpoint.string());
+    throw Error("{} holds an interrupted run; add --resume to go on with it, or delete it",
+                checkpoint.string());
   }
   Job job(pool, report, Job::Checkpoints{.path = checkpoint, .resume = resume});
   const std::string bytes = saliency::train(recipe, sets, checks, job).serialise();
@@ -68,8 +75,8 @@ void train(Options& options) {
   report(fmt::format("wrote {} ({} bytes)", output, bytes.size()));
   for (const DataSet& set : checks) {
     const Scores scores = evaluate(model, {}, set, pool).model;
-    report(fmt::format("{}: AUC {:.3f}, sAUC {:.3f}, NSS {:.3f}, CC {:.3f}, KL {:.3f}", set.name, scores.auc, scores.sauc,
-                       scores.nss, scores.cc, scores.kl));
+    report(fmt::format("{}: AUC {:.3f}, sAUC {:.3f}, NSS {:.3f}, CC {:.3f}, KL {:.3f}", set.name,
+                       scores.auc, scores.sauc, scores.nss, scores.cc, scores.kl));
   }
 }
 

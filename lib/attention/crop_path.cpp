@@ -7,20 +7,26 @@ namespace saliency {
 namespace {
 
 constexpr double kSettleSeconds = 0.15;
-constexpr double kTolerated = 0.04;  // A loss of attention that never adds up to a move.
+constexpr double kTolerated = 0.02;  // A loss of attention that never adds up to a move.
+
+constexpr double kEdge = 0.08;  // The share of half the window over which worth fades out.
+// A map is only a guess, and the middle is the safer one: the window's ends cost this much worth.
+constexpr double kCaution = 0.15;
 
 // What attention is worth at a place in the window, from -1 to 1. The slopes at the edges keep a
 // subject off them, and make one subject well inside worth more than two cut in half.
 double framing(double place) {
-  const double inside = std::clamp((1 - std::abs(place)) / 0.3, 0.0, 1.0);
-  return inside * (1 - 0.15 * place * place);
+  const double inside = std::clamp((1 - std::abs(place)) / kEdge, 0.0, 1.0);
+  return inside * (1 - 0.05 * place * place);
 }
 
 }  // namespace
 
 Size crop_size(Size frame, double aspect, double pixel_aspect) {
   const auto fitted = [](double wanted, int side) {
-    return wanted > side - 0.5 ? side : std::min(side, 2 * std::max(1, static_cast<int>(std::lround(wanted / 2))));
+    return wanted > side - 0.5
+               ? side
+               : std::min(side, 2 * std::max(1, static_cast<int>(std::lround(wanted / 2))));
   };
   const double ratio = aspect / pixel_aspect;
   return {fitted(frame.height * ratio, frame.width), fitted(frame.width / ratio, frame.height)};
@@ -31,7 +37,8 @@ void CropPath::configure(Size frame, Size window) {
   frame_ = frame;
   window_ = window;
   vertical_ = window.height < frame.height;
-  span_ = vertical_ ? static_cast<double>(window.height) / frame.height : static_cast<double>(window.width) / frame.width;
+  span_ = vertical_ ? static_cast<double>(window.height) / frame.height
+                    : static_cast<double>(window.width) / frame.width;
   position_ = start_of(target_);
 
   Filter worth{kBins, std::vector<Filter::Taps>(kStops)};
@@ -40,13 +47,15 @@ void CropPath::configure(Size frame, Size window) {
     double place = ((bin + 0.5) / kBins - start_of(stop) - span_ / 2) / half;
     // A subject at the frame's own edge cannot be framed any better than from the last stop.
     const double room = place < 0 ? start_of(stop) : start_of(kStops - 1 - stop);
-    if (std::abs(place) < 1) place = std::min(std::abs(place), 0.7 + room / half);
-    if (const double value = framing(place); value > 0) worth.outputs[stop].add(bin, static_cast<float>(value / kBins));
+    if (std::abs(place) < 1) place = std::min(std::abs(place), 1 - kEdge + room / half);
+    if (const double value = framing(place); value > 0)
+      worth.outputs[stop].add(bin, static_cast<float>(value / kBins));
   });
   framer_ = Resampler(worth, area_filter(1, 1));
 }
 
-// A whole face outweighs all the rest of the map; of faces that do not fit together, the map chooses.
+// A whole face outweighs all the rest of the map; of faces that do not fit together, the map
+// chooses.
 void CropPath::add_faces(std::span<const Area> faces, Worth& worth) const {
   for (const Area& face : faces) {
     const double begin = std::max(vertical_ ? face.top : face.left, 0.0);
@@ -57,21 +66,27 @@ void CropPath::add_faces(std::span<const Area> faces, Worth& worth) const {
     const double to = std::min(end + spare, 1.0);
     for (int stop = 0; stop < kStops; ++stop) {
       const double kept = std::min(to, start_of(stop) + span_) - std::max(from, start_of(stop));
-      worth[stop] += static_cast<float>(2 * std::pow(std::max(kept, 0.0) / std::min(to - from, span_), 4));
+      worth[stop] +=
+          static_cast<float>(2 * std::pow(std::max(kept, 0.0) / std::min(to - from, span_), 4));
     }
   }
 }
 
 void CropPath::observe(const Density* density, std::span<const Area> faces, double elapsed) {
-  Observation& seen = ahead_.emplace_back(Observation{.has_worth = density != nullptr || !faces.empty(), .cut = elapsed <= 0, .elapsed = elapsed});
+  Observation& seen = ahead_.emplace_back(Observation{
+      .has_worth = density != nullptr || !faces.empty(), .cut = elapsed <= 0, .elapsed = elapsed});
   if (density != nullptr) {
     seen.cut |= std::exchange(shot_, density->shot).value_or(density->shot) != density->shot;
     sampler_.sample(*density, vertical_ ? Size{1, kBins} : Size{kBins, 1}, worths_);
     bins_.reshape({kBins, 1});
-    for (int bin = 0; bin < kBins; ++bin) bins_.at(bin, 0) = vertical_ ? worths_.at(0, bin) : worths_.at(bin, 0);
+    for (int bin = 0; bin < kBins; ++bin)
+      bins_.at(bin, 0) = vertical_ ? worths_.at(0, bin) : worths_.at(bin, 0);
     framer_.apply(bins_, worths_);
-    const auto scale = static_cast<float>(1 / std::max(density->area.intersection({}).extent(), 1e-3));
-    for (int stop = 0; stop < kStops; ++stop) seen.worth[stop] = scale * worths_.at(stop, 0);
+    const auto scale =
+        static_cast<float>(1 / std::max(density->area.intersection({}).extent(), 1e-3));
+    for (int stop = 0; stop < kStops; ++stop)
+      seen.worth[stop] = scale * worths_.at(stop, 0) -
+                         static_cast<float>(kCaution * std::pow(2.0 * stop / (kStops - 1) - 1, 2));
   }
   add_faces(faces, seen.worth);
 }
@@ -91,7 +106,8 @@ std::optional<CropPath::Worth> CropPath::outlook() const {
 
 void CropPath::aim(const Worth& worth, double elapsed, const CropOptions& options) {
   const auto follow = static_cast<float>(elapsed > 0 ? 1 - std::exp(-elapsed / kSettleSeconds) : 1);
-  for (int stop = 0; stop < kStops; ++stop) settled_[stop] += follow * (worth[stop] - settled_[stop]);
+  for (int stop = 0; stop < kStops; ++stop)
+    settled_[stop] += follow * (worth[stop] - settled_[stop]);
   // Of places that are as good as each other, the nearest wins.
   int best = target_;
   const auto value = [&](int stop) { return settled_[stop] - 1e-5 * std::abs(stop - target_); };
@@ -100,7 +116,8 @@ void CropPath::aim(const Worth& worth, double elapsed, const CropOptions& option
   const double gain = settled_[best] - settled_[target_];
   // Leaving for another subject is a bigger step than easing after this one.
   const double distance = std::abs(start_of(best) - start_of(target_)) / span_;
-  regret_ = std::max(regret_ + elapsed * (gain - kTolerated * (1 + 1.5 * std::min(distance, 1.0))), 0.0);
+  regret_ =
+      std::max(regret_ + elapsed * (gain - kTolerated * (1 + 1.5 * std::min(distance, 1.0))), 0.0);
   // A move that is under way follows its subject on, which spares a stop and a start.
   const bool onward = speed_ * (best - target_) > 0 && distance < 0.25;
   if (elapsed <= 0 || onward || regret_ > options.steadiness) {
@@ -114,8 +131,10 @@ void CropPath::move(double elapsed, const CropOptions& options) {
   const double gap = start_of(target_) - position_;
   const double change = options.max_acceleration * elapsed;
   // The fastest speed from which whole steps of braking stop within the gap.
-  const double stoppable = std::sqrt(change * change / 4 + 1.8 * options.max_acceleration * std::abs(gap)) - change / 2;
-  const double wanted = std::min({options.max_speed, stoppable, std::abs(gap) * kEasing + 0.02, std::abs(gap) / elapsed});
+  const double stoppable =
+      std::sqrt(change * change / 4 + 1.8 * options.max_acceleration * std::abs(gap)) - change / 2;
+  const double wanted = std::min(
+      {options.max_speed, stoppable, std::abs(gap) * kEasing + 0.02, std::abs(gap) / elapsed});
   speed_ += std::clamp(std::copysign(wanted, gap) - speed_, -change, change);
   if (std::abs(speed_) < 1e-9) speed_ = 0;
   position_ = std::clamp(position_ + speed_ * elapsed, 0.0, 1 - span_);

@@ -14,15 +14,16 @@ namespace saliency {
 Size crop_size(Size frame, double aspect, double pixel_aspect = 1);
 
 struct CropOptions {
-  double max_speed = 0.4;         ///< In lengths of the frame's free side a second.
-  double max_acceleration = 0.8;  ///< In those a second, each second.
+  double max_speed = 0.6;         ///< In lengths of the frame's free side a second.
+  double max_acceleration = 1.5;  ///< In those a second, each second.
   /// How much attention, as a share of the map times seconds, is lost before the window moves.
-  double steadiness = 0.05;
+  double steadiness = 0.02;
 };
 
 /// Moves a window along the one axis on which it is free. It holds still while nearly as much
 /// attention is inside as could be, moves within limits of speed and acceleration, and jumps only
-/// at cuts. Frames are observed first, and placed in the same order; those in between are its look-ahead.
+/// at cuts. Frames are observed first, and placed in the same order; those in between are its
+/// look-ahead.
 class CropPath {
  public:
   /// Forgets everything.

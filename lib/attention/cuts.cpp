@@ -10,7 +10,8 @@ namespace {
 
 constexpr Size kThumbnail{48, 27};
 
-// A cut changes at least this share of the picture's variation, and far more than frames lately did.
+// A cut changes at least this share of the picture's variation, and far more than frames lately
+// did.
 constexpr float kLeastChange = 0.3F;
 constexpr float kSuddenness = 2.5F;
 
@@ -54,16 +55,19 @@ bool CutDetector::update(const Planes& rgb, double elapsed) {
   }
 
   float difference = 0;
-  std::transform(previous_.row(0), previous_.row(0, 3), thumbnail_.row(0), previous_.row(0), std::minus{});
+  std::transform(previous_.row(0), previous_.row(0, 3), thumbnail_.row(0), previous_.row(0),
+                 std::minus{});
   for (int c = 0; c < 3; ++c) {
     const Moments values = moments(previous_, c);
     difference += values.deviation * values.deviation + 0.25F * values.mean * values.mean;
   }
   // 0 for the same picture, and about 1 for unrelated ones.
   const float change = std::min(difference / (both_spreads + 1e-4F), 1.F);
-  const bool cut = change > kLeastChange && (change > kSuddenness * recent_change_ || change > 0.8F);
+  const bool cut =
+      change > kLeastChange && (change > kSuddenness * recent_change_ || change > 0.8F);
   // A cut counts for little here, so that a second one soon after is still found.
-  recent_change_ += ((cut ? std::min(change, recent_change_ + 0.15F) : change) - recent_change_) / 2;
+  recent_change_ +=
+      ((cut ? std::min(change, recent_change_ + 0.15F) : change) - recent_change_) / 2;
   return cut;
 }
 

@@ -35,14 +35,16 @@ Filter placing_filter(int cells, double begin, double end, int outputs) {
     const double to = std::min(end, (i + 1.0) / outputs);
     const double covered = (to - from) * outputs;
     if (covered < 1e-4) continue;
-    filter.outputs[i] = area_filter(cells, 1, (from - begin) * scale, (to - begin) * scale).outputs[0];
+    filter.outputs[i] =
+        area_filter(cells, 1, (from - begin) * scale, (to - begin) * scale).outputs[0];
     for (float& weight : filter.outputs[i].weights) weight *= static_cast<float>(covered);
   }
   return filter;
 }
 
 void DensitySampler::sample(const Planes& values, const Area& area, Size size, Planes& to) {
-  if (values.size() != resampler_.input_size() || size != resampler_.output_size() || area != area_) {
+  if (values.size() != resampler_.input_size() || size != resampler_.output_size() ||
+      area != area_) {
     area_ = area;
     resampler_ = Resampler(placing_filter(values.width(), area.left, area.right, size.width),
                            placing_filter(values.height(), area.top, area.bottom, size.height));
@@ -51,12 +53,16 @@ void DensitySampler::sample(const Planes& values, const Area& area, Size size, P
 }
 
 void boost_regions(std::span<const Area> regions, double share, Density& density) {
-  const auto on_map = [&](const Area& region) { return region.relative_to(density.area).intersection({}); };
-  const auto count = std::ranges::count_if(regions, [&](const Area& region) { return !on_map(region).empty(); });
+  const auto on_map = [&](const Area& region) {
+    return region.relative_to(density.area).intersection({});
+  };
+  const auto count =
+      std::ranges::count_if(regions, [&](const Area& region) { return !on_map(region).empty(); });
   if (count == 0 || share <= 0) return;
   Planes& map = density.values;
   rescale(map, static_cast<float>(1 - share));
-  const auto mass = static_cast<float>(share * static_cast<double>(map.size().area()) / static_cast<double>(count));
+  const auto mass = static_cast<float>(share * static_cast<double>(map.size().area()) /
+                                       static_cast<double>(count));
   std::vector<float> across(map.width());
   std::vector<float> down(map.height());
   for (const Area& region : regions) {

@@ -29,7 +29,9 @@ Filter placing_filter(int cells, double begin, double end, int outputs);
 class DensitySampler {
  public:
   void sample(const Planes& values, const Area& area, Size size, Planes& to);
-  void sample(const Density& density, Size size, Planes& to) { sample(density.values, density.area, size, to); }
+  void sample(const Density& density, Size size, Planes& to) {
+    sample(density.values, density.area, size, to);
+  }
 
  private:
   Area area_;

@@ -18,7 +18,8 @@ namespace saliency::HWY_NAMESPACE {
 namespace {
 
 template <typename Level>
-HWY_INLINE void paint_levels(const Planes& rows, const Filter::Taps& taps, float gain, uint8_t* out) {
+HWY_INLINE void paint_levels(const Planes& rows, const Filter::Taps& taps, float gain,
+                             uint8_t* out) {
   const hn::Rebind<Level, Floats> levels;
   const hn::Repartition<uint8_t, decltype(levels)> bytes;
   const ptrdiff_t width = rows.width();
@@ -39,7 +40,9 @@ HWY_INLINE void paint_levels(const Planes& rows, const Filter::Taps& taps, float
   if (weights.size() == 2) {  // Nearly every row of an enlargement.
     const Vf upper = splat(weights[0] * gain);
     const Vf lower = splat(weights[1] * gain);
-    run([&](ptrdiff_t x) HWY_ATTR { return hn::MulAdd(load(first + x), upper, load(first + stride + x) * lower); });
+    run([&](ptrdiff_t x) HWY_ATTR {
+      return hn::MulAdd(load(first + x), upper, load(first + stride + x) * lower);
+    });
     return;
   }
   run([&](ptrdiff_t x) HWY_ATTR {
@@ -69,7 +72,8 @@ namespace saliency {
 
 HWY_EXPORT(paint_row);
 
-void GrayPainter::paint(const Planes& values, const Area& area, float white, const GrayImage& image) {
+void GrayPainter::paint(const Planes& values, const Area& area, float white,
+                        const GrayImage& image) {
   if (values.size() != cells_ || area != area_ || image.size != size_) {
     cells_ = values.size();
     area_ = area;
@@ -80,7 +84,8 @@ void GrayPainter::paint(const Planes& values, const Area& area, float white, con
   rows_.reshape({size_.width, cells_.height});
   across_.apply(values.row(0), values.stride(), cells_.height, rows_.row(0), rows_.stride());
   for (int y = 0; y < size_.height; ++y) {
-    SALIENCY_DISPATCH(paint_row)(rows_, down_.outputs[y], white, image.bits, image.data + y * image.stride);
+    SALIENCY_DISPATCH(paint_row)(rows_, down_.outputs[y], white, image.bits,
+                                 image.data + y * image.stride);
   }
 }
 
@@ -104,12 +109,14 @@ void GrayReader::read(const GrayImage& image, float black, Planes& values) {
   const int stride = round_up(size_.width, 2 * kLanes);
   int16_t* sums = grow(sums_, static_cast<size_t>(stride) * cells_.height);
   for (ptrdiff_t y = 0; y < cells_.height; ++y) {
-    sum_rows({image.data + first_rows_[y] * image.stride, image.stride, size_.width, image.bits / 8, 0},
-             weights_[y], sums + y * stride);
+    sum_rows(
+        {image.data + first_rows_[y] * image.stride, image.stride, size_.width, image.bits / 8, 0},
+        weights_[y], sums + y * stride);
   }
   values.reshape(cells_);
   across_.apply(sums, stride, cells_.height, values.row(0), values.stride());
-  for_each_cell(cells_, [&](int x, int y) { values.at(x, y) = std::max(values.at(x, y) - black, 0.F); });
+  for_each_cell(cells_,
+                [&](int x, int y) { values.at(x, y) = std::max(values.at(x, y) - black, 0.F); });
   normalise_mean(values);
 }
 

@@ -17,9 +17,11 @@ float ease(float value, float from, float to) {
 
 Paint shade(const OverlayOptions& options, const FrameLayout& layout, float level) {
   const auto opacity = static_cast<float>(options.opacity);
-  if (options.mode == OverlayMode::kSpotlight) return mix_paint(layout, {}, opacity * (1 - ease(level, 0, 0.35F)));
+  if (options.mode == OverlayMode::kSpotlight)
+    return mix_paint(layout, {}, opacity * (1 - ease(level, 0, 0.35F)));
   // The darkest colours would only look like dirt, so the picture shows through in their place.
-  return mix_paint(layout, colour_at(options.colormap, 0.15F + 0.85F * level), opacity * ease(level, 0.03F, 0.4F));
+  return mix_paint(layout, colour_at(options.colormap, 0.15F + 0.85F * level),
+                   opacity * ease(level, 0.03F, 0.4F));
 }
 
 float line_width(const Frame& frame) {
@@ -28,20 +30,24 @@ float line_width(const Frame& frame) {
 
 // Thin lines need more cover than a wash to look as strong.
 Paint line_paint(const OverlayOptions& options, const Frame& frame, float level) {
-  return mix_paint(frame.layout, colour_at(options.colormap, level), static_cast<float>(1 - std::pow(1 - options.opacity, 2)));
+  return mix_paint(frame.layout, colour_at(options.colormap, level),
+                   static_cast<float>(1 - std::pow(1 - options.opacity, 2)));
 }
 
 void outline(const Area& area, size_t rank, const OverlayOptions& options, const Frame& frame) {
   const Rect box = area.pixels(frame.visible().size());
   if (box.empty()) return;
-  const Paint paint = line_paint(options, frame, std::max(0.92F - 0.15F * static_cast<float>(rank), 0.4F));
+  const Paint paint =
+      line_paint(options, frame, std::max(0.92F - 0.15F * static_cast<float>(rank), 0.4F));
   const float width = line_width(frame);
   const auto left = static_cast<float>(box.x);
   const auto top = static_cast<float>(box.y);
   const auto right = static_cast<float>(box.x + box.width);
   const auto bottom = static_cast<float>(box.y + box.height);
-  for (const float y : {top + width / 2, bottom - width / 2}) draw_line(frame, {left, y}, {right, y}, width, paint);
-  for (const float x : {left + width / 2, right - width / 2}) draw_line(frame, {x, top + width}, {x, bottom - width}, width, paint);
+  for (const float y : {top + width / 2, bottom - width / 2})
+    draw_line(frame, {left, y}, {right, y}, width, paint);
+  for (const float x : {left + width / 2, right - width / 2})
+    draw_line(frame, {x, top + width}, {x, bottom - width}, width, paint);
 }
 
 }  // namespace
@@ -51,12 +57,14 @@ void Overlay::wash(const OverlayOptions& options, const Frame& frame) {
     palette_options_ = options;
     palette_layout_ = frame.layout;
     palette_.clear();
-    for (int i = 0; i <= kShades; ++i) palette_.push_back(shade(options, frame.layout, static_cast<float>(i) / kShades));
+    for (int i = 0; i <= kShades; ++i)
+      palette_.push_back(shade(options, frame.layout, static_cast<float>(i) / kShades));
   }
   cells_.resize(levels_.size().area() + Wash::kSpareCells);
   auto cell = cells_.begin();
   for (int y = 0; y < levels_.height(); ++y) {
-    for (const float level : levels_.line(y)) *cell++ = palette_[std::clamp(static_cast<int>(level * kShades), 0, kShades)];
+    for (const float level : levels_.line(y))
+      *cell++ = palette_[std::clamp(static_cast<int>(level * kShades), 0, kShades)];
   }
   wash_.apply(cells_, levels_.size(), frame);
 }
@@ -64,13 +72,17 @@ void Overlay::wash(const OverlayOptions& options, const Frame& frame) {
 // Marching squares, over the cells' centres and one step beyond the outermost.
 void Overlay::trace(float level, const Paint& paint, const Frame& frame) const {
   constexpr std::array<std::array<int, 2>, 5> kCorners{{{0, 0}, {1, 0}, {1, 1}, {0, 1}, {0, 0}}};
-  const std::array pitch{static_cast<float>(frame.visible().width) / static_cast<float>(levels_.width()),
-                         static_cast<float>(frame.visible().height) / static_cast<float>(levels_.height())};
+  const std::array pitch{
+      static_cast<float>(frame.visible().width) / static_cast<float>(levels_.width()),
+      static_cast<float>(frame.visible().height) / static_cast<float>(levels_.height())};
   const float width = line_width(frame);
   for_each_cell({levels_.width() + 1, levels_.height() + 1}, [&](int x, int y) {
     std::array<float, 5> heights{};
     for (size_t i = 0; i < heights.size(); ++i) {
-      heights[i] = levels_.clamped_row(y - 1 + kCorners[i][1])[std::clamp(x - 1 + kCorners[i][0], 0, levels_.width() - 1)] - level;
+      heights[i] =
+          levels_.clamped_row(
+              y - 1 + kCorners[i][1])[std::clamp(x - 1 + kCorners[i][0], 0, levels_.width() - 1)] -
+          level;
     }
     std::array<std::array<float, 2>, 4> crossings{};
     int count = 0;
@@ -78,33 +90,41 @@ void Overlay::trace(float level, const Paint& paint, const Frame& frame) const {
       if ((heights[i] > 0) == (heights[i + 1] > 0)) continue;
       const float t = heights[i] / (heights[i] - heights[i + 1]);
       for (size_t axis = 0; axis < 2; ++axis) {
-        const float offset = std::lerp(static_cast<float>(kCorners[i][axis]), static_cast<float>(kCorners[i + 1][axis]), t);
-        crossings[count][axis] = (static_cast<float>(axis == 0 ? x : y) - 0.5F + offset) * pitch[axis];
+        const float offset = std::lerp(static_cast<float>(kCorners[i][axis]),
+                                       static_cast<float>(kCorners[i + 1][axis]), t);
+        crossings[count][axis] =
+            (static_cast<float>(axis == 0 ? x : y) - 0.5F + offset) * pitch[axis];
       }
       ++count;
     }
-    for (int i = 0; i < count; i += 2) draw_line(frame, crossings[i], crossings[i + 1], width, paint);
+    for (int i = 0; i < count; i += 2)
+      draw_line(frame, crossings[i], crossings[i + 1], width, paint);
   });
 }
 
-void Overlay::draw(const Density& density, const OverlayOptions& options, std::span<const Area> regions, const Frame& frame) {
+void Overlay::draw(const Density& density, const OverlayOptions& options,
+                   std::span<const Area> regions, const Frame& frame) {
   frame.check();
   if (options.opacity <= 0) return;
   if (options.mode == OverlayMode::kRegions) {
     size_t rank = 0;
     for (const Area& area : regions) outline(area, rank++, options, frame);
     if (rank > 0) return;
-    for (const Region& region : finder_.find(density, {})) outline(region.area, rank++, options, frame);
+    for (const Region& region : finder_.find(density, {}))
+      outline(region.area, rank++, options, frame);
     return;
   }
 
   const Size size = frame.visible().size();
   const int longest = std::max({size.width, size.height, kGridSide});
-  const auto cells = [longest](int side) { return std::max(side * kGridSide / longest, std::min(side, 8)); };
+  const auto cells = [longest](int side) {
+    return std::max(side * kGridSide / longest, std::min(side, 8));
+  };
   sampler_.sample(density, {cells(size.width), cells(size.height)}, levels_);
   rescale(levels_, 1 / density.display_range());
   if (options.mode == OverlayMode::kContour) {
-    for (const float level : {0.2F, 0.4F, 0.6F, 0.8F}) trace(level, line_paint(options, frame, 0.3F + 0.8F * level), frame);
+    for (const float level : {0.2F, 0.4F, 0.6F, 0.8F})
+      trace(level, line_paint(options, frame, 0.3F + 0.8F * level), frame);
   } else {
     wash(options, frame);
   }

@@ -23,7 +23,8 @@ struct OverlayOptions {
 class Overlay {
  public:
   /// kRegions outlines `regions`, best first, or if there are none the map's own.
-  void draw(const Density& density, const OverlayOptions& options, std::span<const Area> regions, const Frame& frame);
+  void draw(const Density& density, const OverlayOptions& options, std::span<const Area> regions,
+            const Frame& frame);
 
  private:
   void wash(const OverlayOptions& options, const Frame& frame);

@@ -8,8 +8,10 @@
 namespace saliency {
 
 Prior::Terms Prior::terms(const Area& window, Size grid, int x, int y) {
-  const auto u = static_cast<float>(2 * (window.left + (x + 0.5) / grid.width * window.width()) - 1);
-  const auto v = static_cast<float>(2 * (window.top + (y + 0.5) / grid.height * window.height()) - 1);
+  const auto u =
+      static_cast<float>(2 * (window.left + (x + 0.5) / grid.width * window.width()) - 1);
+  const auto v =
+      static_cast<float>(2 * (window.top + (y + 0.5) / grid.height * window.height()) - 1);
   return {u * u, v * v, v, u * u * v * v, std::sqrt(u * u + v * v + 0.01F)};
 }
 

@@ -9,13 +9,14 @@
 namespace saliency {
 namespace {
 
-constexpr float kSlope = 2.2F;  // Quantiser steps for each doubling of the density.
+constexpr float kSlope = 2.7F;  // Quantiser steps for each doubling of the density.
 constexpr float kFloor = 0.15F;
 constexpr double kBlurBlocks = 0.6;
 constexpr double kSettleSeconds = 0.15;
 
 float offset_from_log(float log_share) {
-  return std::clamp(-kSlope / std::numbers::ln2_v<float> * log_share, QpOffsets::kLowest, QpOffsets::kHighest);
+  return std::clamp(-kSlope / std::numbers::ln2_v<float> * log_share, QpOffsets::kLowest,
+                    QpOffsets::kHighest);
 }
 
 }  // namespace
@@ -24,18 +25,21 @@ float qp_offset(float density) {
   return offset_from_log(std::log((density + kFloor) / (1 + kFloor)));
 }
 
-std::span<const float> QpOffsets::update(const Density* density, Size size, double strength, double elapsed) {
+std::span<const float> QpOffsets::update(const Density* density, Size size, double strength,
+                                         double elapsed) {
   const Size blocks{(size.width + kBlock - 1) / kBlock, (size.height + kBlock - 1) / kBlock};
   if (density != nullptr) {
     // The last blocks reach beyond the frame. A map that ends with the frame is stretched to them.
-    const Area grid = Area::of({0, 0, blocks.width * kBlock, blocks.height * kBlock}, {0, 0, size.width, size.height});
+    const Area grid = Area::of({0, 0, blocks.width * kBlock, blocks.height * kBlock},
+                               {0, 0, size.width, size.height});
     Area area = density->area.relative_to(grid);
     if (density->area.right > 0.999) area.right = std::max(area.right, 1.0);
     if (density->area.bottom > 0.999) area.bottom = std::max(area.bottom, 1.0);
     sampler_.sample(density->values, area, blocks, wanted_);
     rescale(wanted_, 1 / (1 + kFloor), kFloor / (1 + kFloor));
     take_logarithm(wanted_);
-    for (int y = 0; y < blocks.height; ++y) std::ranges::transform(wanted_.line(y), wanted_.row(y), offset_from_log);
+    for (int y = 0; y < blocks.height; ++y)
+      std::ranges::transform(wanted_.line(y), wanted_.row(y), offset_from_log);
     blurrer_.blur(wanted_, kBlurBlocks);
     if (std::exchange(shot_, density->shot) != density->shot) elapsed = 0;
   } else {

@@ -21,7 +21,8 @@ double likeness(const Area& a, const Area& b) {
 }  // namespace
 
 int RegionFinder::root_of(int hill) {
-  while (hills_[hill].parent != hill) hill = hills_[hill].parent = hills_[hills_[hill].parent].parent;
+  while (hills_[hill].parent != hill)
+    hill = hills_[hill].parent = hills_[hills_[hill].parent].parent;
   return hill;
 }
 
@@ -39,7 +40,8 @@ void RegionFinder::flood(const Planes& map) {
       const int label = labels_[place + (dy - 1) * stride + dx - 1];
       if (label < 0) return;
       const int other = root_of(label);
-      if (const int lower = std::max(own, other); own >= 0 && own != other && cell.value > kValley * hills_[lower].peak) {
+      if (const int lower = std::max(own, other);
+          own >= 0 && own != other && cell.value > kValley * hills_[lower].peak) {
         own = hills_[lower].parent = std::min(own, other);
       }
       if (const float value = map.at(cell.x + dx - 1, cell.y + dy - 1); value > uphill) {
@@ -69,8 +71,8 @@ std::span<Region> RegionFinder::find(const Density& density, const RegionOptions
     Hill& hill = hills_[root_of(labels_[(y + 1) * (map.width() + 2) + x + 1])];
     hill.mass += value;
     if (value >= options.threshold * hill.peak) {
-      hill.box = {std::min<double>(hill.box.left, x), std::min<double>(hill.box.top, y), std::max(hill.box.right, x + 1.0),
-                  std::max(hill.box.bottom, y + 1.0)};
+      hill.box = {std::min<double>(hill.box.left, x), std::min<double>(hill.box.top, y),
+                  std::max(hill.box.right, x + 1.0), std::max(hill.box.bottom, y + 1.0)};
     }
     const double weight = std::max(value - 0.8 * hill.peak, 0.0);
     hill.weight += weight;
@@ -82,9 +84,17 @@ std::span<Region> RegionFinder::find(const Density& density, const RegionOptions
   for (const Hill& hill : hills_) {
     const double share = hill.mass / static_cast<double>(map.size().area());
     const Area area = hill.box.relative_to(grid).placed_in(density.area).intersection({});
-    if (hill.mass == 0 || hill.peak < kLeastPeak || share < options.least_share || area.empty()) continue;
-    const Area focus = Area{hill.focus.x / hill.weight, hill.focus.y / hill.weight}.relative_to(grid).placed_in(density.area);
-    regions_.push_back({0, area, {std::clamp(focus.left, area.left, area.right), std::clamp(focus.top, area.top, area.bottom)}, share, hill.peak});
+    if (hill.mass == 0 || hill.peak < kLeastPeak || share < options.least_share || area.empty())
+      continue;
+    const Area focus =
+        Area{hill.focus.x / hill.weight, hill.focus.y / hill.weight}.relative_to(grid).placed_in(
+            density.area);
+    regions_.push_back({0,
+                        area,
+                        {std::clamp(focus.left, area.left, area.right),
+                         std::clamp(focus.top, area.top, area.bottom)},
+                        share,
+                        hill.peak});
   }
   std::ranges::sort(regions_, std::greater{}, &Region::share);
   return std::span(regions_).first(std::min<size_t>(options.most, regions_.size()));
@@ -97,7 +107,8 @@ void RegionTracker::assign_ids(std::span<Region> regions) {
     std::pair<Track*, Region*> pair{};
     for (Track& track : tracks_) {
       for (Region& region : regions) {
-        const double score = track.unseen > 0 && region.id == 0 ? likeness(track.region.area, region.area) : 0;
+        const double score =
+            track.unseen > 0 && region.id == 0 ? likeness(track.region.area, region.area) : 0;
         if (score <= best) continue;
         best = score;
         pair = {&track, &region};
@@ -114,7 +125,8 @@ void RegionTracker::assign_ids(std::span<Region> regions) {
   }
 }
 
-std::span<const Region> RegionTracker::update(const Density& density, const RegionOptions& options, double elapsed) {
+std::span<const Region> RegionTracker::update(const Density& density, const RegionOptions& options,
+                                              double elapsed) {
   constexpr double kPatience = 1;  // Seconds for which a lost region may come back under its id.
   constexpr size_t kMostTracks = 256;
   if (std::exchange(shot_, density.shot) != density.shot || tracks_.size() > kMostTracks) reset();
@@ -126,7 +138,8 @@ std::span<const Region> RegionTracker::update(const Density& density, const Regi
   focus_.reset();
   if (regions.empty()) return regions;
   auto leader = std::ranges::find(regions, leader_, &Region::id);
-  if (leader == regions.end() || leader->share < 0.8 * regions.front().share) leader = regions.begin();
+  if (leader == regions.end() || leader->share < 0.8 * regions.front().share)
+    leader = regions.begin();
   leader_ = leader->id;
   focus_ = leader->focus;
   return regions;

@@ -62,8 +62,10 @@ class RegionFinder {
 /// Gives regions ids that stay with them from frame to frame.
 class RegionTracker {
  public:
-  /// `elapsed` is the time since the last map in seconds. Ids are never reused, nor kept past a cut.
-  std::span<const Region> update(const Density& density, const RegionOptions& options, double elapsed);
+  /// `elapsed` is the time since the last map in seconds. Ids are never reused, nor kept past a
+  /// cut.
+  std::span<const Region> update(const Density& density, const RegionOptions& options,
+                                 double elapsed);
 
   /// The hottest place of the leading region, which keeps its lead until it is clearly overtaken.
   std::optional<Point> focus() const { return focus_; }

@@ -14,7 +14,8 @@ void Smoother::smooth(Planes& map, double elapsed, double seconds) {
     blend(change_, 1, average_, -1);
     const double size = std::hypot(moments(average_).deviation, 1);
     const double departure = moments(change_).deviation / size / kTelling;
-    const auto keep = static_cast<float>(std::exp(-elapsed / seconds * (1 + departure * departure)));
+    const auto keep =
+        static_cast<float>(std::exp(-elapsed / seconds * (1 + departure * departure)));
     blend(map, 1 - keep, average_, keep);
   }
   average_ = map;

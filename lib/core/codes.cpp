@@ -28,7 +28,8 @@ void add_parents(const Codes& coarse, Codes& fine) {
 
 void mask_inactive(const float* codes, std::span<float> values) {
   for (size_t i = 0; i < values.size(); i += kWidth) {
-    store(hn::IfThenElseZero(load(codes + i) > splat(0), load(values.data() + i)), values.data() + i);
+    store(hn::IfThenElseZero(load(codes + i) > splat(0), load(values.data() + i)),
+          values.data() + i);
   }
 }
 
@@ -50,7 +51,8 @@ void dot_cells(const Codes& codes, const float* weights, Planes& map) {
     float* out = map.row(y);
     for (int x = 0; x < width; ++x, code += atoms) {
       Vf sum = splat(0);
-      for (int k = 0; k < atoms; k += kWidth) sum = hn::MulAdd(load(code + k), load(weights + k), sum);
+      for (int k = 0; k < atoms; k += kWidth)
+        sum = hn::MulAdd(load(code + k), load(weights + k), sum);
       out[x] = lane_sum(sum);
     }
   }

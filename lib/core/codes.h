@@ -21,7 +21,9 @@ struct Codes {
   size_t count() const { return size.area() * atoms; }
   std::span<float> values() { return {storage.data(), count()}; }
   std::span<const float> values() const { return {storage.data(), count()}; }
-  float* at(int x, int y) { return storage.data() + (static_cast<size_t>(y) * size.width + x) * atoms; }
+  float* at(int x, int y) {
+    return storage.data() + (static_cast<size_t>(y) * size.width + x) * atoms;
+  }
   const float* at(int x, int y) const {
     return storage.data() + (static_cast<size_t>(y) * size.width + x) * atoms;
   }

@@ -9,8 +9,8 @@
 namespace saliency {
 
 /// A float image, one plane a channel. Rows are aligned and padded to kLanes; kernels may write
-/// anything into the padding and never let it reach a result. They may also read kLanes floats before
-/// the first row, and four times as many after the last.
+/// anything into the padding and never let it reach a result. They may also read kLanes floats
+/// before the first row, and four times as many after the last.
 class Planes {
  public:
   Planes() = default;

@@ -92,7 +92,9 @@ class PackedMatrix {
                    column % kPanelWidth];
   }
   int columns() const { return columns_; }
-  Panels<T> panels() const { return {values_.data(), columns_, width_, ptrdiff_t{terms_} * width_}; }
+  Panels<T> panels() const {
+    return {values_.data(), columns_, width_, ptrdiff_t{terms_} * width_};
+  }
 
  private:
   int terms_ = 0;

@@ -21,7 +21,8 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
-std::string Settings::text(const std::string& key, const std::optional<std::string>& fallback) const {
+std::string Settings::text(const std::string& key,
+                           const std::optional<std::string>& fallback) const {
   read_.insert(key);
   if (const auto found = values_.find(key); found != values_.end()) return found->second;
   if (!fallback) throw Error("{} is missing", key);
@@ -50,7 +51,8 @@ bool Settings::flag(const std::string& key, std::optional<bool> fallback) const 
   return choice(key, {"true", "false"}) == "true";
 }
 
-std::string Settings::choice(const std::string& key, const std::vector<std::string>& choices) const {
+std::string Settings::choice(const std::string& key,
+                             const std::vector<std::string>& choices) const {
   std::string value = text(key, choices.front());
   if (std::ranges::find(choices, value) == choices.end()) {
     throw Error("{} is \"{}\"; it must be one of: {}", key, value, fmt::join(choices, ", "));

@@ -56,10 +56,10 @@ HWY_INLINE void store_rounded(Vf value, int16_t* to) {
   hn::StoreU(hn::DemoteTo(half, hn::NearestInt(value)), half, to);
 }
 
-
 /// Rounds two vectors, which must fit, to one of 16-bit integers.
 HWY_INLINE Vs narrowed(Vf low, Vf high) {
-  return hn::ConcatEven(kI16, hn::BitCast(kI16, hn::NearestInt(high)), hn::BitCast(kI16, hn::NearestInt(low)));
+  return hn::ConcatEven(kI16, hn::BitCast(kI16, hn::NearestInt(high)),
+                        hn::BitCast(kI16, hn::NearestInt(low)));
 }
 
 struct FloatSum {
@@ -80,16 +80,21 @@ struct PairSum {
   HWY_INLINE void clear() { sum = Lanes{}; }
   HWY_INLINE void add(Vs a, Vs b) {
     Vi unused;
-    sum += reinterpret_cast<Lanes>(hn::ReorderWidenMulAccumulate(kI32, a, b, hn::Zero(kI32), unused).raw);
+    sum += reinterpret_cast<Lanes>(
+        hn::ReorderWidenMulAccumulate(kI32, a, b, hn::Zero(kI32), unused).raw);
   }
-  HWY_INLINE Vf total() const { return hn::ConvertTo(kF32, Vi{reinterpret_cast<decltype(Vi::raw)>(sum)}); }
+  HWY_INLINE Vf total() const {
+    return hn::ConvertTo(kF32, Vi{reinterpret_cast<decltype(Vi::raw)>(sum)});
+  }
 #else
   Vi sum;
   Vi spare;  // NEON sums the two halves of a vector apart.
 
   HWY_INLINE void clear() { sum = spare = hn::Zero(kI32); }
   HWY_INLINE void add(Vs a, Vs b) { sum = hn::ReorderWidenMulAccumulate(kI32, a, b, sum, spare); }
-  HWY_INLINE Vf total() const { return hn::ConvertTo(kF32, hn::RearrangeToOddPlusEven(sum, spare)); }
+  HWY_INLINE Vf total() const {
+    return hn::ConvertTo(kF32, hn::RearrangeToOddPlusEven(sum, spare));
+  }
 #endif
 };
 

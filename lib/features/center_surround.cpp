@@ -79,7 +79,8 @@ float mean_other_peak(const float* map, ptrdiff_t stride, Size size, float least
   return others >= 1 ? (lane_sum(sum) - highest) / others : 0;
 }
 
-void contrast(const Planes& center, const Planes& surround, Planes& to, int first, Planes& scratch) {
+void contrast(const Planes& center, const Planes& surround, Planes& to, int first,
+              Planes& scratch) {
   const auto [width, height] = center.size();
   scratch.reshape({center.stride() + kLanes, height + 2});
   scratch.fill(0);
@@ -98,7 +99,8 @@ void contrast(const Planes& center, const Planes& surround, Planes& to, int firs
     }
     const float highest = lane_max(top);
     const float range = highest + 0.02F;
-    const float gap = 1 - mean_other_peak(map, stride, center.size(), 0.1F * range, highest) / range;
+    const float gap =
+        1 - mean_other_peak(map, stride, center.size(), 0.1F * range, highest) / range;
     for (int y = 0; y < height; ++y) {
       float* out = to.row(y, first + channel);
       for (int x = 0; x < width; x += kWidth) {
@@ -130,7 +132,8 @@ std::array<float, 25> gabor_kernel(int orientation, bool odd) {
   for_each_cell({5, 5}, [&](int column, int row) {
     const int x = column - 2;
     const int y = row - 2;
-    const double phase = pi / 2 * (x * std::sin(orientation * pi / 4) + y * std::cos(orientation * pi / 4));
+    const double phase =
+        pi / 2 * (x * std::sin(orientation * pi / 4) + y * std::cos(orientation * pi / 4));
     window[row * 5 + column] = std::exp(-(x * x + y * y) / 3.0);
     wave[row * 5 + column] = odd ? std::sin(phase) : std::cos(phase);
   });

@@ -53,7 +53,8 @@ void FeatureSpec::write(Settings& settings) const {
   settings.set("features.pixels", pixels);
 }
 
-void FeatureExtractor::extract(const Picture& picture, const FeatureSpec& spec, Features& features) {
+void FeatureExtractor::extract(const Picture& picture, const FeatureSpec& spec,
+                               Features& features) {
   features.spec = spec;
   features.placement = picture.placement;
   features.scales.resize(spec.scales);
@@ -64,7 +65,9 @@ void FeatureExtractor::extract(const Picture& picture, const FeatureSpec& spec, 
   const int luma_levels = std::max(spec.scales + (spec.pixels ? patch_level : 0), patch_level + 1);
   luma_.resize(luma_levels);
   luma_reducers_.resize(luma_levels);
-  const auto luma = [&](int level) -> const Planes& { return level == 0 ? picture.luma : luma_[level]; };
+  const auto luma = [&](int level) -> const Planes& {
+    return level == 0 ? picture.luma : luma_[level];
+  };
   for (int level = 1; level < luma_levels; ++level) {
     luma_reducers_[level].reduce(luma(level - 1), luma_[level]);
   }
@@ -85,7 +88,8 @@ void FeatureExtractor::extract(const Picture& picture, const FeatureSpec& spec, 
     cells.reshape(rgb_[scale].size(), spec.channels());
     if (spec.hog) hogs_[scale].compute(luma(scale), cells, 0);
     if (spec.colour) opponent_colours(rgb_[scale], cells, first_colour);
-    if (spec.pixels) pixel_features(luma(scale + patch_level), cells, spec.channels() - kPixelChannels);
+    if (spec.pixels)
+      pixel_features(luma(scale + patch_level), cells, spec.channels() - kPixelChannels);
   }
   if (spec.center_surround) center_surround_.compute(rgb_, features.scales, first_surround);
 }

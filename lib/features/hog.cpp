@@ -30,12 +30,12 @@ HWY_INLINE Vs direction_of(Vs dx, Vs dy) {
   };
   Vs bin = zero;
   SALIENCY_UNROLL
-  for (const auto passed : {rise > times(run, 0.17632698F), rise > times(run, 0.57735027F), times(rise, 0.83909963F) > run,
-                            times(rise, 0.36397023F) > run}) {
+  for (const auto passed : {rise > times(run, 0.17632698F), rise > times(run, 0.57735027F),
+                            times(rise, 0.83909963F) > run, times(rise, 0.36397023F) > run}) {
     bin = bin - hn::VecFromMask(kI16, passed);
   }
   bin = hn::IfThenElse(dx < zero, hn::Set(kI16, kUnsigned) - bin, bin);
-  return hn::IfThenElse(hn::And(dy < zero, bin > zero), hn::Set(kI16, kDirections) - bin, bin);
+  return hn::IfThenElse(hn::And(dy<zero, bin> zero), hn::Set(kI16, kDirections) - bin, bin);
 }
 
 void gradients(const Planes& luma, int y, int cell, int16_t* magnitudes, int16_t* directions) {
@@ -54,7 +54,8 @@ void gradients(const Planes& luma, int y, int cell, int16_t* magnitudes, int16_t
       Vf left = load(row + at - 1);
       Vf right = load(row + at + 1);
       if (at == 0) left = hn::IfThenElse(hn::FirstN(kF32, 1), load(row), left);
-      if (at < width && at + kWidth >= width) right = hn::IfThenElse(hn::FirstN(kF32, width - 1 - at), right, load(row + at));
+      if (at < width && at + kWidth >= width)
+        right = hn::IfThenElse(hn::FirstN(kF32, width - 1 - at), right, load(row + at));
       dx[half] = (right - left) * splat(kUnit);
       dy[half] = (load(below + at) - load(above + at)) * splat(kUnit);
       length[half] = hn::Sqrt(hn::MulAdd(dx[half], dx[half], dy[half] * dy[half])) * share;
@@ -104,7 +105,8 @@ HWY_INLINE Vf add_neighbours(Vf low, Vf high) {
 
 // Shares each column's sums between the two nearest cells, as a row of the histograms.
 template <int kCell>
-HWY_INLINE void share_columns(int16_t* sums, int width, ptrdiff_t stride, Planes& histograms, int y) {
+HWY_INLINE void share_columns(int16_t* sums, int width, ptrdiff_t stride, Planes& histograms,
+                              int y) {
   HWY_ALIGN std::array<int16_t, 8> ramp{};
   for (int i = 0; i < 8; ++i) ramp[i] = static_cast<int16_t>(2 * (i % kCell) + 1);
   const Vs rising = hn::LoadDup128(kI16, ramp.data());
@@ -136,7 +138,8 @@ HWY_INLINE void share_columns(int16_t* sums, int width, ptrdiff_t stride, Planes
 
 // `sums` is the finished cell row, then the next one, by direction and pixel column.
 template <int kCell>
-void gather_cells(const Planes& luma, ptrdiff_t stride, int16_t* band, int16_t* sums, Planes& histograms) {
+void gather_cells(const Planes& luma, ptrdiff_t stride, int16_t* band, int16_t* sums,
+                  Planes& histograms) {
   std::fill_n(sums + kDirections * stride, kDirections * stride, 0);
   for (int below = 0; below <= histograms.height(); ++below) {
     for (int r = 0; r < kCell; ++r) {
@@ -152,8 +155,10 @@ void gather(const Planes& luma, Buffer<int16_t>& band, Buffer<int16_t>& sums, Pl
   constexpr ptrdiff_t kMargin = ptrdiff_t{2} * kLanes;
   const int cell = luma.width() / histograms.width();
   const ptrdiff_t stride = round_up(luma.width(), kMargin) + kMargin;
-  (cell == 8 ? gather_cells<8> : gather_cells<4>)(luma, stride, grow(band, stride * 2 * cell),
-                                                  grow(sums, stride * 2 * kDirections + kMargin) + kMargin, histograms);
+  (cell == 8 ? gather_cells<8>
+             : gather_cells<4>)(luma, stride, grow(band, stride * 2 * cell),
+                                grow(sums, stride * 2 * kDirections + kMargin) + kMargin,
+                                histograms);
 }
 
 // `energy` is two cells wider than the histograms: it repeats their edges.
@@ -203,7 +208,8 @@ void normalise_blocks(const Planes& histograms, Planes& energy, Planes& cells, i
           texture[block] = texture[block] + a + b;
         }
         SALIENCY_UNROLL
-        for (size_t k = 0; k < 3; ++k) store(sums[k] * splat(0.5F), out + (d + k * kUnsigned) * pitch);
+        for (size_t k = 0; k < 3; ++k)
+          store(sums[k] * splat(0.5F), out + (d + k * kUnsigned) * pitch);
       }
       SALIENCY_UNROLL
       for (size_t block = 0; block < 4; ++block) {

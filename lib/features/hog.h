@@ -24,7 +24,7 @@ class Hog {
  private:
   Buffer<int16_t> band_;  // Magnitudes, then directions, of the rows between two cell centres.
   Buffer<int16_t> sums_;  // By direction and pixel column: a finished cell row, then the next one.
-  Planes histograms_;  // Each cell's mean gradient magnitude in each direction.
+  Planes histograms_;     // Each cell's mean gradient magnitude in each direction.
   Planes energy_;
 };
 

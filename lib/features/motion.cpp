@@ -16,14 +16,17 @@ const std::vector<Planes>& Motion::update(const Planes& detail, double elapsed, 
     rescale(change_, static_cast<float>(1 / (30 * std::clamp(elapsed, 1.0 / 60, 1.0 / 10))));
     const float usual = moments(change_).mean + 0.004F;
     for (int y = 0; y < finest.height(); ++y) {
-      std::ranges::transform(change_.line(y), finest.row(y, 0), [=](float d) { return d / (d + usual); });
-      std::ranges::transform(change_.line(y), finest.row(y, 1), [](float d) { return d / (d + 0.04F); });
+      std::ranges::transform(change_.line(y), finest.row(y, 0),
+                             [=](float d) { return d / (d + usual); });
+      std::ranges::transform(change_.line(y), finest.row(y, 1),
+                             [](float d) { return d / (d + 0.04F); });
     }
   } else {
     finest.fill(0);
   }
   previous_ = detail;
-  for (int scale = 1; scale < scales; ++scale) reducers_[scale].reduce(scales_[scale - 1], scales_[scale]);
+  for (int scale = 1; scale < scales; ++scale)
+    reducers_[scale].reduce(scales_[scale - 1], scales_[scale]);
   return scales_;
 }
 

@@ -73,8 +73,9 @@ BarFinder::Bars find_bars(const Lines& lines, BarFinder::Bars known) {
   if (first > 0 && last > 0) return {first, last};
   if (first == 0 && last == 0) return known;
   // One side of the picture is dark. That is a bar too, unless the frame is black to the middle.
-  return known.before > 0 || std::max(before, after) == most ? known
-                                                              : BarFinder::Bars{first + last, first + last};
+  return known.before > 0 || std::max(before, after) == most
+             ? known
+             : BarFinder::Bars{first + last, first + last};
 }
 
 }  // namespace

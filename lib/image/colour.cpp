@@ -37,8 +37,9 @@ void look_up(std::span<const float> table, Planes& planes) {
   float* values = planes.row(0);
   for (size_t i = 0, end = planes.pitch() * planes.channels(); i < end; i += kWidth) {
     const Vi index = hn::NearestInt(load(values + i) * splat(static_cast<float>(last)));
-    store(hn::GatherIndex(kF32, table.data(), hn::Clamp(index, hn::Zero(kI32), hn::Set(kI32, last))),
-          values + i);
+    store(
+        hn::GatherIndex(kF32, table.data(), hn::Clamp(index, hn::Zero(kI32), hn::Set(kI32, last))),
+        values + i);
   }
 }
 
@@ -112,7 +113,8 @@ float from_sdr(Transfer transfer, float sdr) {
   if (transfer == Transfer::kSdr) return sdr;
   const Curve& curve = curve_of(transfer);
   constexpr float kWhite = 0.965F;  // Where the curve puts reference white.
-  const auto index = std::lower_bound(curve.begin(), curve.end(), std::min(sdr, kWhite)) - curve.begin();
+  const auto index =
+      std::lower_bound(curve.begin(), curve.end(), std::min(sdr, kWhite)) - curve.begin();
   return static_cast<float>(index) / static_cast<float>(curve.size() - 1);
 }
 

@@ -37,13 +37,27 @@ constexpr PixelFormat ten_bits(PixelFormat format, int shift) {
   return format;
 }
 
-constexpr std::array kFormats{
-    planar("I420", 1, 1), planar("YV12", 1, 1, 2), semi_planar("NV12", 0), semi_planar("NV21", 1),
-    packed_422("YUY2", 0), packed_422("UYVY", 1), planar("Y42B", 1, 0), planar("Y444", 0, 0),
-    ten_bits(semi_planar("P010_10LE", 0), 6), ten_bits(planar("I420_10LE", 1, 1), 0),
-    packed_rgb("RGBx"), packed_rgb("BGRx"), packed_rgb("xRGB"), packed_rgb("xBGR"),
-    packed_rgb("RGBA"), packed_rgb("BGRA"), packed_rgb("ARGB"), packed_rgb("ABGR"),
-    packed_rgb("RGB"), packed_rgb("BGR"), PixelFormat{"GRAY8", {}, 1}};
+constexpr std::array kFormats{planar("I420", 1, 1),
+                              planar("YV12", 1, 1, 2),
+                              semi_planar("NV12", 0),
+                              semi_planar("NV21", 1),
+                              packed_422("YUY2", 0),
+                              packed_422("UYVY", 1),
+                              planar("Y42B", 1, 0),
+                              planar("Y444", 0, 0),
+                              ten_bits(semi_planar("P010_10LE", 0), 6),
+                              ten_bits(planar("I420_10LE", 1, 1), 0),
+                              packed_rgb("RGBx"),
+                              packed_rgb("BGRx"),
+                              packed_rgb("xRGB"),
+                              packed_rgb("xBGR"),
+                              packed_rgb("RGBA"),
+                              packed_rgb("BGRA"),
+                              packed_rgb("ARGB"),
+                              packed_rgb("ABGR"),
+                              packed_rgb("RGB"),
+                              packed_rgb("BGR"),
+                              PixelFormat{"GRAY8", {}, 1}};
 
 }  // namespace
 
@@ -80,7 +94,8 @@ const PixelFormat& PixelFormat::named(std::string_view name) {
 SampleRange FrameLayout::range(int component) const {
   const auto unit = static_cast<float>(1 << (format->depth - 8 + format->shift));
   const auto full = static_cast<float>(((1 << format->depth) - 1) << format->shift);
-  if (component > 0 && !format->rgb) return {128 * unit, colorimetry.full_range ? full : 224 * unit};
+  if (component > 0 && !format->rgb)
+    return {128 * unit, colorimetry.full_range ? full : 224 * unit};
   return colorimetry.full_range ? SampleRange{0, full} : SampleRange{16 * unit, 219 * unit};
 }
 
@@ -132,7 +147,8 @@ void copy_window(const Frame& from, const Rect& window, const Frame& to) {
   for (int plane = 0; plane < format.plane_count(); ++plane) {
     const Rect part = format.samples_of(window, plane);
     for (int y = 0; y < part.height; ++y) {
-      std::memcpy(to.row(plane, y), from.row(plane, part.y + y) + part.x * bytes, part.width * bytes);
+      std::memcpy(to.row(plane, y), from.row(plane, part.y + y) + part.x * bytes,
+                  part.width * bytes);
     }
   }
 }

@@ -91,7 +91,9 @@ struct Frame {
   std::array<ptrdiff_t, 3> strides{};  ///< In bytes.
   Rect crop{};                         ///< The part that is shown; empty means all.
 
-  Rect visible() const { return crop.empty() ? Rect{0, 0, layout.size.width, layout.size.height} : crop; }
+  Rect visible() const {
+    return crop.empty() ? Rect{0, 0, layout.size.width, layout.size.height} : crop;
+  }
   uint8_t* row(int plane, int y) const { return planes[plane] + y * strides[plane]; }
 
   /// The address of a component's sample for pixel (x, y).

@@ -19,7 +19,8 @@ void reorient(const Planes& from, Orientation orientation, Planes& to) {
   const ptrdiff_t step = orientation.flip_x ? -across : across;
   for (int channel = 0; channel < from.channels(); ++channel) {
     for (int y = 0; y < size.height; ++y) {
-      const float* in = from.row(0, channel) + (orientation.flip_y ? size.height - 1 - y : y) * down +
+      const float* in = from.row(0, channel) +
+                        (orientation.flip_y ? size.height - 1 - y : y) * down +
                         (orientation.flip_x ? size.width - 1 : 0) * across;
       float* out = to.row(y, channel);
       for (int x = 0; x < size.width; ++x) out[x] = in[x * step];

@@ -61,7 +61,8 @@ Resampler::Resampler(Filter across, Filter down)
 
 void Resampler::filter_rows(const Planes& from, Planes& to) {
   to.reshape({output_.width, from.height()}, from.channels());
-  across_.apply(from.row(0), from.stride(), from.height() * from.channels(), to.row(0), to.stride());
+  across_.apply(from.row(0), from.stride(), from.height() * from.channels(), to.row(0),
+                to.stride());
 }
 
 void Resampler::apply(const Planes& from, Planes& to) {

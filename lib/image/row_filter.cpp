@@ -20,7 +20,8 @@ int vector_lanes() {
 }
 
 template <int kRows, typename Sample>
-HWY_INLINE void run_rows(const RowProgram& program, const Sample* from, ptrdiff_t from_stride, float* to, ptrdiff_t to_stride) {
+HWY_INLINE void run_rows(const RowProgram& program, const Sample* from, ptrdiff_t from_stride,
+                         float* to, ptrdiff_t to_stride) {
   constexpr bool kFloats = std::is_same_v<Sample, float>;
   const Vf gain = splat(program.gain);
   const Vf offset = splat(program.offset);
@@ -38,27 +39,34 @@ HWY_INLINE void run_rows(const RowProgram& program, const Sample* from, ptrdiff_
       for (ptrdiff_t r = 0; r < kRows; ++r) {
         const hn::Repartition<Sample, Floats> samples;
         const Vi lanes = hn::BitCast(kI32, hn::LoadU(samples, from + r * from_stride + *start));
-        sums[r].add(hn::BitCast(samples, hn::TableLookupLanes(lanes, pick)), hn::BitCast(samples, weight));
+        sums[r].add(hn::BitCast(samples, hn::TableLookupLanes(lanes, pick)),
+                    hn::BitCast(samples, weight));
       }
     }
     SALIENCY_UNROLL
-    for (ptrdiff_t r = 0; r < kRows; ++r) store(hn::MulAdd(sums[r].total(), gain, offset), to + r * to_stride);
+    for (ptrdiff_t r = 0; r < kRows; ++r)
+      store(hn::MulAdd(sums[r].total(), gain, offset), to + r * to_stride);
     to += kWidth;
   }
 }
 
 template <typename Sample>
-HWY_INLINE void run(const RowProgram& program, const Sample* from, ptrdiff_t from_stride, int rows, float* to, ptrdiff_t to_stride) {
+HWY_INLINE void run(const RowProgram& program, const Sample* from, ptrdiff_t from_stride, int rows,
+                    float* to, ptrdiff_t to_stride) {
   ptrdiff_t row = 0;
-  for (; row + 6 <= rows; row += 6) run_rows<6>(program, from + row * from_stride, from_stride, to + row * to_stride, to_stride);
-  for (; row < rows; ++row) run_rows<1>(program, from + row * from_stride, from_stride, to + row * to_stride, to_stride);
+  for (; row + 6 <= rows; row += 6)
+    run_rows<6>(program, from + row * from_stride, from_stride, to + row * to_stride, to_stride);
+  for (; row < rows; ++row)
+    run_rows<1>(program, from + row * from_stride, from_stride, to + row * to_stride, to_stride);
 }
 
-void run_floats(const RowProgram& program, const float* from, int from_stride, int rows, float* to, int to_stride) {
+void run_floats(const RowProgram& program, const float* from, int from_stride, int rows, float* to,
+                int to_stride) {
   run(program, from, from_stride, rows, to, to_stride);
 }
 
-void run_pairs(const RowProgram& program, const int16_t* from, int from_stride, int rows, float* to, int to_stride) {
+void run_pairs(const RowProgram& program, const int16_t* from, int from_stride, int rows, float* to,
+               int to_stride) {
   run(program, from, from_stride, rows, to, to_stride);
 }
 
@@ -86,11 +94,13 @@ template <typename Sample>
 void list_terms(const Filter::Taps& taps, std::vector<Term>& terms) {
   int input = taps.first;
   if constexpr (std::is_same_v<Sample, float>) {
-    for (const float weight : taps.weights) terms.push_back({input++, std::bit_cast<int32_t>(weight)});
+    for (const float weight : taps.weights)
+      terms.push_back({input++, std::bit_cast<int32_t>(weight)});
   } else {
     for (const int weight : fixed_point(taps.weights, kUnit)) {
       if (terms.empty() || input % 2 == 0) terms.push_back({input / 2, 0});
-      terms.back().weight |= static_cast<int32_t>(static_cast<uint32_t>(weight & 0xFFFF) << 16 * (input++ % 2));
+      terms.back().weight |=
+          static_cast<int32_t>(static_cast<uint32_t>(weight & 0xFFFF) << 16 * (input++ % 2));
     }
   }
   std::erase_if(terms, [](const Term& term) { return term.weight == 0; });
@@ -115,7 +125,8 @@ std::vector<int> fixed_point(std::span<const float> weights, int unit) {
 
 template <typename Sample>
 RowFilter<Sample>::RowFilter(Filter filter, float gain, float offset)
-    : filter_(std::move(filter)), program_{.gain = std::is_same_v<Sample, float> ? gain : gain / kUnit, .offset = offset} {}
+    : filter_(std::move(filter)),
+      program_{.gain = std::is_same_v<Sample, float> ? gain : gain / kUnit, .offset = offset} {}
 
 template <typename Sample>
 void RowFilter<Sample>::compile(int lanes) {
@@ -124,12 +135,14 @@ void RowFilter<Sample>::compile(int lanes) {
   program_ = {.lanes = lanes, .gain = program_.gain, .offset = program_.offset};
   std::vector<std::vector<Term>> pending(lanes);
   for (int first = 0; first < filter_.size(); first += lanes) {
-    for (int i = 0; i < std::min(lanes, filter_.size() - first); ++i) list_terms<Sample>(filter_.outputs[first + i], pending[i]);
+    for (int i = 0; i < std::min(lanes, filter_.size() - first); ++i)
+      list_terms<Sample>(filter_.outputs[first + i], pending[i]);
     int& steps = program_.step_counts.emplace_back();
     for (;; ++steps) {
       // Each step starts at the earliest input that is still owed, and serves all that it reaches.
       int earliest = INT32_MAX;
-      for (const auto& terms : pending) earliest = terms.empty() ? earliest : std::min(earliest, terms.back().lane);
+      for (const auto& terms : pending)
+        earliest = terms.empty() ? earliest : std::min(earliest, terms.back().lane);
       if (earliest == INT32_MAX) break;
       const int start = std::min(earliest, last_start);
       program_.starts.push_back(start * kPerLane);
@@ -144,7 +157,8 @@ void RowFilter<Sample>::compile(int lanes) {
 }
 
 template <typename Sample>
-void RowFilter<Sample>::apply(const Sample* from, int from_stride, int rows, float* to, int to_stride) {
+void RowFilter<Sample>::apply(const Sample* from, int from_stride, int rows, float* to,
+                              int to_stride) {
   if (const int lanes = SALIENCY_DISPATCH(vector_lanes)(); lanes != program_.lanes) compile(lanes);
   if constexpr (std::is_same_v<Sample, float>) {
     SALIENCY_DISPATCH(run_floats)(program_, from, from_stride, rows, to, to_stride);

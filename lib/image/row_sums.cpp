@@ -83,7 +83,8 @@ HWY_INLINE void sum_with(const Reader& read, const SampleRows rows,
     sum_columns<4>(read, rows.data + x * Reader::kSize, rows.stride, weights, sums + x);
   }
   for (; x < rows.samples; x += kSamples) {
-    const int at = std::min(x, rows.samples - kSamples);  // The last vector overlaps the one before.
+    const int at =
+        std::min(x, rows.samples - kSamples);  // The last vector overlaps the one before.
     sum_columns<1>(read, rows.data + at * Reader::kSize, rows.stride, weights, sums + at);
   }
 }

@@ -43,8 +43,8 @@ class Scaler {
   PictureSpec spec_;
   Size grid_;  // As stored, before it is stood upright.
   int strip_rows_ = 0;
-  RowSums strip_;                    // A few rows of the first plane, at the luma height.
-  std::array<RowSums, 3> coarse_;    // All rows of each plane, at the colour height.
+  RowSums strip_;                     // A few rows of the first plane, at the luma height.
+  std::array<RowSums, 3> coarse_;     // All rows of each plane, at the colour height.
   std::vector<uint16_t> strip_mean_;  // Weights that average strip rows into a coarse row.
   RowFilter<int16_t> luma_filter_;
   std::array<RowFilter<int16_t>, 3> colour_filters_;

@@ -30,7 +30,8 @@ void prepare_band(const Planes& wide, int upper, int lower, ptrdiff_t stride, in
 }
 
 template <bool kWords>
-HWY_INLINE void blend_samples(const int16_t* band, ptrdiff_t stride, Vs fraction, int depth, int shift, uint8_t* at) {
+HWY_INLINE void blend_samples(const int16_t* band, ptrdiff_t stride, Vs fraction, int depth,
+                              int shift, uint8_t* at) {
   const hn::Rebind<uint8_t, decltype(kI16)> bytes;
   const hn::Repartition<uint8_t, Floats> word_bytes;
   const auto between = [&](const int16_t* row) HWY_ATTR {
@@ -45,18 +46,22 @@ HWY_INLINE void blend_samples(const int16_t* band, ptrdiff_t stride, Vs fraction
     const Vu raw = hn::ShiftRightSame(hn::BitCast(kU16, hn::LoadU(word_bytes, at)), shift);
     const Vs level = hn::Clamp(blended(hn::BitCast(kI16, raw), 14 - depth), hn::Zero(kI16),
                                hn::Set(kI16, static_cast<int16_t>((1 << depth) - 1)));
-    hn::StoreU(hn::BitCast(word_bytes, hn::ShiftLeftSame(hn::BitCast(kU16, level), shift)), word_bytes, at);
+    hn::StoreU(hn::BitCast(word_bytes, hn::ShiftLeftSame(hn::BitCast(kU16, level), shift)),
+               word_bytes, at);
   } else {
-    hn::StoreU(hn::DemoteTo(bytes, blended(hn::PromoteTo(kI16, hn::LoadU(bytes, at)), 6)), bytes, at);
+    hn::StoreU(hn::DemoteTo(bytes, blended(hn::PromoteTo(kI16, hn::LoadU(bytes, at)), 6)), bytes,
+               at);
   }
 }
 
 template <bool kWords>
-HWY_INLINE void blend_span(const int16_t* band, ptrdiff_t stride, Vs fraction, int depth, int shift, int count, uint8_t* row) {
+HWY_INLINE void blend_span(const int16_t* band, ptrdiff_t stride, Vs fraction, int depth, int shift,
+                           int count, uint8_t* row) {
   constexpr ptrdiff_t kStep = ptrdiff_t{2} * kWidth;
   constexpr ptrdiff_t kBytes = kWords ? 2 : 1;
   ptrdiff_t x = 0;
-  for (; x + kStep <= count; x += kStep) blend_samples<kWords>(band + x, stride, fraction, depth, shift, row + x * kBytes);
+  for (; x + kStep <= count; x += kStep)
+    blend_samples<kWords>(band + x, stride, fraction, depth, shift, row + x * kBytes);
   if (x == count) return;
   std::array<uint8_t, kStep * kBytes> tail{};
   std::memcpy(tail.data(), row + x * kBytes, (count - x) * kBytes);
@@ -64,7 +69,8 @@ HWY_INLINE void blend_span(const int16_t* band, ptrdiff_t stride, Vs fraction, i
   std::memcpy(row + x * kBytes, tail.data(), (count - x) * kBytes);
 }
 
-void blend_row(const int16_t* band, ptrdiff_t stride, float fraction, const PixelFormat& format, int count, uint8_t* row) {
+void blend_row(const int16_t* band, ptrdiff_t stride, float fraction, const PixelFormat& format,
+               int count, uint8_t* row) {
   const Vs lower = hn::Set(kI16, static_cast<int16_t>(fraction * 32767));
   if (format.depth > 8) {
     blend_span<true>(band, stride, lower, format.depth, format.shift, count, row);
@@ -103,7 +109,8 @@ void Wash::plan(Size size, const Frame& frame) {
       const Component& component = format.components[c];
       if (component.plane != plane) continue;
       int sample = component.offset;
-      for (const Filter::Taps& taps : area_filter(size.width, samples.width / component.step).outputs) {
+      for (const Filter::Taps& taps :
+           area_filter(size.width, samples.width / component.step).outputs) {
         int cell = taps.first;
         for (const float weight : taps.weights) {
           colour.outputs[sample].add(4 * cell + c, weight);
@@ -119,7 +126,8 @@ void Wash::plan(Size size, const Frame& frame) {
       down.outputs.push_back(area_filter(size.height, 1, middle, middle).outputs[0]);
     }
     const auto to_14_bits = static_cast<float>(std::ldexp(1.0, 14 - format.depth - format.shift));
-    planes_.push_back({samples, RowFilter<float>(std::move(colour), to_14_bits), RowFilter<float>(std::move(cover), 32767), std::move(down)});
+    planes_.push_back({samples, RowFilter<float>(std::move(colour), to_14_bits),
+                       RowFilter<float>(std::move(cover), 32767), std::move(down)});
   }
 }
 
@@ -142,14 +150,16 @@ void Wash::wash_plane(std::span<const Paint> cells, int plane, const Frame& fram
     const int first = std::min(painted_[upper].first, painted_[lower].first);
     const int end = std::max(painted_[upper].second, painted_[lower].second);
     if (first >= end) continue;
-    if (std::exchange(prepared, upper) != upper) SALIENCY_DISPATCH(prepare_band)(wide_, upper, lower, stride, band);
+    if (std::exchange(prepared, upper) != upper)
+      SALIENCY_DISPATCH(prepare_band)(wide_, upper, lower, stride, band);
     // Paint spreads half a cell beyond its own, and the rest of the row stays untouched.
     constexpr int kStep = 2 * kLanes;
     const int from = std::max((first - 1) * samples / size_.width - 4, 0) / kStep * kStep;
     const int to = std::min(round_up((end + 1) * samples / size_.width + 4, kStep), samples);
     SALIENCY_DISPATCH(blend_row)
     (band + from, stride, 1 - taps.weights[0], format, to - from,
-     frame.row(plane, plan.samples.y + y) + ptrdiff_t{plan.samples.x + from} * format.sample_bytes());
+     frame.row(plane, plan.samples.y + y) +
+         ptrdiff_t{plan.samples.x + from} * format.sample_bytes());
   }
 }
 
@@ -162,14 +172,17 @@ void Wash::apply(std::span<const Paint> cells, Size size, const Frame& frame) {
   for (int plane = 0; plane < std::ssize(planes_); ++plane) wash_plane(cells, plane, frame);
 }
 
-void draw_line(const Frame& frame, std::array<float, 2> from, std::array<float, 2> to, float width, const Paint& paint) {
+void draw_line(const Frame& frame, std::array<float, 2> from, std::array<float, 2> to, float width,
+               const Paint& paint) {
   const float length = std::hypot(to[0] - from[0], to[1] - from[1]);
   if (length < 1e-3F) return;
   const float dx = (to[0] - from[0]) / length;
   const float dy = (to[1] - from[1]) / length;
   const float reach = width / 2 + 0.5F;
   const Rect visible = frame.visible();
-  const auto bound = [](float place, int side) { return static_cast<int>(std::clamp(place, 0.F, static_cast<float>(side))); };
+  const auto bound = [](float place, int side) {
+    return static_cast<int>(std::clamp(place, 0.F, static_cast<float>(side)));
+  };
   const int left = bound(std::min(from[0], to[0]) - reach, visible.width);
   const int top = bound(std::min(from[1], to[1]) - reach, visible.height);
   const Size box{bound(std::max(from[0], to[0]) + reach + 1, visible.width) - left,
@@ -185,8 +198,12 @@ void draw_line(const Frame& frame, std::array<float, 2> from, std::array<float, 
     const int y = visible.y + top + row;
     for (int c = 0; c < format.component_count; ++c) {
       // A sample that several pixels share is painted for the first of them.
-      if (x % (1 << format.components[c].shift_x) != 0 || y % (1 << format.components[c].shift_y) != 0) continue;
-      frame.write(c, x, y, static_cast<float>(frame.read(c, x, y)) * (1 - cover * paint[3]) + cover * paint[c]);
+      if (x % (1 << format.components[c].shift_x) != 0 ||
+          y % (1 << format.components[c].shift_y) != 0)
+        continue;
+      frame.write(
+          c, x, y,
+          static_cast<float>(frame.read(c, x, y)) * (1 - cover * paint[3]) + cover * paint[c]);
     }
   });
 }

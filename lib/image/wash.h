@@ -46,6 +46,7 @@ class Wash {
 };
 
 /// Draws a smooth line `width` pixels wide, with square-cut ends, in pixels of the visible frame.
-void draw_line(const Frame& frame, std::array<float, 2> from, std::array<float, 2> to, float width, const Paint& paint);
+void draw_line(const Frame& frame, std::array<float, 2> from, std::array<float, 2> to, float width,
+               const Paint& paint);
 
 }  // namespace saliency

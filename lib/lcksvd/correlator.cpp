@@ -8,10 +8,13 @@ Correlator::Correlator(std::span<const float> weights, int taps, int channels, i
                        Precision precision)
     : precision_(precision), scales_(round_up(atoms, kLanes)) {
   const int terms = taps * channels;
-  const auto weight = [&](int term, int atom) { return weights[static_cast<size_t>(term) * atoms + atom]; };
+  const auto weight = [&](int term, int atom) {
+    return weights[static_cast<size_t>(term) * atoms + atom];
+  };
   if (precision == Precision::kFloat) {
     floats_.reset(terms, atoms);
-    for_each_cell({atoms, terms}, [&](int atom, int term) { floats_.at(term, atom) = weight(term, atom); });
+    for_each_cell({atoms, terms},
+                  [&](int atom, int term) { floats_.at(term, atom) = weight(term, atom); });
     return;
   }
 

@@ -11,14 +11,16 @@ class Correlator {
  public:
   Correlator() = default;
   /// `weights` is D, indexed [tap][channel][atom].
-  Correlator(std::span<const float> weights, int taps, int channels, int atoms, Precision precision);
+  Correlator(std::span<const float> weights, int taps, int channels, int atoms,
+             Precision precision);
 
   Precision precision() const { return precision_; }
   /// Values written for each window: the atoms, padded to a multiple of kLanes.
   int columns() const { return static_cast<int>(scales_.size()); }
 
   /// Correlates `count` windows from cell `first` on. `windows` has this precision.
-  void apply(const Windows& windows, size_t first, size_t count, Product out, ThreadPool& pool) const;
+  void apply(const Windows& windows, size_t first, size_t count, Product out,
+             ThreadPool& pool) const;
 
  private:
   Precision precision_ = Precision::kFloat;

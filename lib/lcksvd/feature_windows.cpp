@@ -13,7 +13,8 @@ Channel standardised(const Planes& planes, int index) {
 
 }  // namespace
 
-void FeatureWindows::assign(const FeatureSpec& spec, const Planes& cells, int side, Precision precision) {
+void FeatureWindows::assign(const FeatureSpec& spec, const Planes& cells, int side,
+                            Precision precision) {
   const int first_pooled = spec.hog ? Hog::kChannels : 0;
   const int pooled = pooled_channels(spec);
   channels_.clear();
@@ -25,7 +26,8 @@ void FeatureWindows::assign(const FeatureSpec& spec, const Planes& cells, int si
 
   means_.reshape(cells.size(), pooled);
   std::copy_n(cells.row(0, first_pooled), pooled * cells.pitch(), means_.row(0));
-  averager_.apply(means_, cells.size(), means_, [side](int size, int) { return area_filter(size, size, 0, size, side); });
+  averager_.apply(means_, cells.size(), means_,
+                  [side](int size, int) { return area_filter(size, size, 0, size, side); });
   channels_.clear();
   for (int c = 0; c < pooled; ++c) channels_.push_back(standardised(means_, c));
   pooled_.assign(channels_, {}, precision);
@@ -33,7 +35,8 @@ void FeatureWindows::assign(const FeatureSpec& spec, const Planes& cells, int si
 
 void FeatureWindows::append(int x, int y, std::vector<float>& to) const {
   for (const Gathered<float>& part : {local_.floats(), pooled_.floats()}) {
-    for (const int term : part.terms) to.push_back(part.data[part.rows[y * local_.size().width + x] + term]);
+    for (const int term : part.terms)
+      to.push_back(part.data[part.rows[y * local_.size().width + x] + term]);
   }
 }
 

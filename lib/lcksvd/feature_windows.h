@@ -13,8 +13,12 @@ namespace saliency {
 /// over the picture and scale.
 class FeatureWindows {
  public:
-  static int pooled_channels(const FeatureSpec& spec) { return spec.center_surround ? CenterSurround::kChannels : 0; }
-  static int local_channels(const FeatureSpec& spec) { return spec.channels() - pooled_channels(spec); }
+  static int pooled_channels(const FeatureSpec& spec) {
+    return spec.center_surround ? CenterSurround::kChannels : 0;
+  }
+  static int local_channels(const FeatureSpec& spec) {
+    return spec.channels() - pooled_channels(spec);
+  }
   /// The length of z.
   static int length(const FeatureSpec& spec, int side) {
     return side * side * local_channels(spec) + pooled_channels(spec);

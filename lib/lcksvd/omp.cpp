@@ -42,7 +42,8 @@ HWY_INLINE Vf orthogonalise(const Step& step, float* basis, ptrdiff_t stride, fl
   for (int k = 0; k < step.chosen; ++k, row += stride) {
     const Vf overlap = splat(step.overlaps[k]);
     SALIENCY_UNROLL
-    for (ptrdiff_t v = 0; v < kVectors; ++v) sums[v] = hn::NegMulAdd(load(row + v * kWidth), overlap, sums[v]);
+    for (ptrdiff_t v = 0; v < kVectors; ++v)
+      sums[v] = hn::NegMulAdd(load(row + v * kWidth), overlap, sums[v]);
   }
   SALIENCY_UNROLL
   for (ptrdiff_t v = 0; v < kVectors; ++v) {
@@ -76,7 +77,8 @@ void pursue(const Gram& gram, float* correlations, int sparsity, float* basis, f
     }
     if (remaining < 1e-4F) break;  // The atom lies in the span of those already chosen.
     overlaps[chosen] = std::sqrt(remaining);
-    const Step step{gram_row, overlaps, chosen, 1 / overlaps[chosen], correlations[atom] / overlaps[chosen]};
+    const Step step{gram_row, overlaps, chosen, 1 / overlaps[chosen],
+                    correlations[atom] / overlaps[chosen]};
     code.push_back({atom, step.amount});
     if (chosen + 1 == sparsity) break;
 
@@ -85,7 +87,8 @@ void pursue(const Gram& gram, float* correlations, int sparsity, float* basis, f
     for (constexpr int kBlock = 10 * kWidth; at + kBlock <= stride; at += kBlock) {
       top = orthogonalise<10>(step, basis, stride, correlations, at, top);
     }
-    for (; at < stride; at += kWidth) top = orthogonalise<1>(step, basis, stride, correlations, at, top);
+    for (; at < stride; at += kWidth)
+      top = orthogonalise<1>(step, basis, stride, correlations, at, top);
   }
 }
 

@@ -9,7 +9,8 @@ namespace saliency {
 OmpShape OmpShape::read(const Settings& settings) {
   OmpShape shape{FeatureSpec::read(settings)};
   shape.window = settings.integer("dictionary.window", {1, 11, shape.window});
-  shape.atoms = settings.integer("dictionary.atoms", {2 * shape.features.scales, 4096, shape.atoms});
+  shape.atoms =
+      settings.integer("dictionary.atoms", {2 * shape.features.scales, 4096, shape.atoms});
   shape.sparsity = settings.integer("dictionary.sparsity", {1, 128, shape.sparsity});
   shape.blur = settings.number("map.blur", {0, 16, shape.blur});
   if (shape.window % 2 == 0) throw Error("dictionary.window is {}; it must be odd", shape.window);
@@ -39,20 +40,23 @@ OmpModel::OmpModel(const ModelFile& file) : Model(file), shape_(OmpShape::read(f
     by_term[term * atoms + atom] = dictionary[atom * length + term];
   });
   const int pooled = FeatureWindows::pooled_channels(shape_.features);
-  local_ = Correlator(by_term, shape_.window * shape_.window, FeatureWindows::local_channels(shape_.features),
-                      atoms, Precision::kInt16);
-  pooled_ = Correlator(std::span(by_term).last(static_cast<size_t>(pooled) * atoms), 1, pooled, atoms,
-                       Precision::kInt16);
+  local_ = Correlator(by_term, shape_.window * shape_.window,
+                      FeatureWindows::local_channels(shape_.features), atoms, Precision::kInt16);
+  pooled_ = Correlator(std::span(by_term).last(static_cast<size_t>(pooled) * atoms), 1, pooled,
+                       atoms, Precision::kInt16);
 }
 
 double OmpModel::cost() const {
   const double windows = shape_.features.blocks * ((1 << 2 * shape_.features.scales) - 1) / 3.0;
-  return windows * shape_.atoms * (FeatureWindows::length(shape_.features, shape_.window) + shape_.sparsity * shape_.sparsity);
+  return windows * shape_.atoms *
+         (FeatureWindows::length(shape_.features, shape_.window) +
+          shape_.sparsity * shape_.sparsity);
 }
 
 class OmpPredictor : public Predictor {
  public:
-  explicit OmpPredictor(const OmpModel& model) : model_(model), scales_(model.shape_.features.scales) {}
+  explicit OmpPredictor(const OmpModel& model)
+      : model_(model), scales_(model.shape_.features.scales) {}
 
   void predict(const Scene& scene, double /*elapsed*/, ThreadPool& pool, Planes& map) override {
     const OmpShape& shape = model_.shape_;
@@ -98,11 +102,13 @@ class OmpPredictor : public Predictor {
       model_.local_.apply(windows.local(), first, count, {correlations, stride}, coder.alone);
       if (model_.shape_.features.center_surround) {
         model_.pooled_.apply(windows.pooled(), first, count,
-                             {.data = correlations, .stride = stride, .addend = correlations}, coder.alone);
+                             {.data = correlations, .stride = stride, .addend = correlations},
+                             coder.alone);
       }
       for (int cell = first; cell < first + count; ++cell, correlations += stride) {
         float sum = 0;
-        for (const auto [atom, value] : coder.omp.code(model_.gram_, correlations, model_.shape_.sparsity)) {
+        for (const auto [atom, value] :
+             coder.omp.code(model_.gram_, correlations, model_.shape_.sparsity)) {
           sum += model_.weights_[atom] * value;
         }
         log_map_.at(cell % size.width, cell / size.width) = sum;

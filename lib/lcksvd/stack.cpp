@@ -9,7 +9,8 @@ namespace saliency {
 Stack::Stack(StackShape stack_shape, std::vector<float> weights, Precision precision)
     : shape(std::move(stack_shape)), parameters(std::move(weights)) {
   for (const Layer& layer : shape.layers) {
-    correlators.emplace_back(layer.atoms.of(parameters), layer.window.taps(), layer.inputs, shape.atoms, precision);
+    correlators.emplace_back(layer.atoms.of(parameters), layer.window.taps(), layer.inputs,
+                             shape.atoms, precision);
   }
 }
 
@@ -23,11 +24,13 @@ void StackPass::gather_channels(const Stack& stack, const Planes& features, cons
   channels_.clear();
   for (int c = 0; c < stack.shape.inputs(); ++c) {
     const bool still = c < features.channels();
-    channels_.push_back({still ? &features : motion, still ? c : c - features.channels(), means[c], gains[c]});
+    channels_.push_back(
+        {still ? &features : motion, still ? c : c - features.channels(), means[c], gains[c]});
   }
 }
 
-const float* StackPass::bias_of(const Stack& stack, const Layer& layer, const Codes& input, Record& record) {
+const float* StackPass::bias_of(const Stack& stack, const Layer& layer, const Codes& input,
+                                Record& record) {
   const auto bias = layer.bias.of(stack.parameters);
   if (layer.context.size == 0) return bias.data();
   record.mean.resize(input.atoms);
@@ -40,8 +43,8 @@ const float* StackPass::bias_of(const Stack& stack, const Layer& layer, const Co
   return bias_.data();
 }
 
-void StackPass::run(const Stack& stack, const Features& features, std::span<const Planes> motion, ThreadPool& pool,
-                    Planes& map) {
+void StackPass::run(const Stack& stack, const Features& features, std::span<const Planes> motion,
+                    ThreadPool& pool, Planes& map) {
   const StackShape& shape = stack.shape;
   records_.resize(shape.steps.size());
   codes_.resize(shape.features.scales);
@@ -53,7 +56,8 @@ void StackPass::run(const Stack& stack, const Features& features, std::span<cons
     Record& record = records_[i];
     Codes& codes = codes_[step.scale];
     if (step.first) {
-      gather_channels(stack, features.scales[step.scale], shape.motion ? &motion[step.scale] : nullptr);
+      gather_channels(stack, features.scales[step.scale],
+                      shape.motion ? &motion[step.scale] : nullptr);
       record.windows.assign(channels_, layer.window, correlator.precision());
       codes.reshape(record.windows.size(), shape.atoms);
     } else {

@@ -32,7 +32,8 @@ class StackPass {
 
   /// Writes the product of the scales' exp(w'x), on the finest grid and with a peak of 1.
   /// `motion` has planes for each scale if the stack takes motion.
-  void run(const Stack& stack, const Features& features, std::span<const Planes> motion, ThreadPool& pool, Planes& map);
+  void run(const Stack& stack, const Features& features, std::span<const Planes> motion,
+           ThreadPool& pool, Planes& map);
 
   const Record& record(size_t step) const { return records_[step]; }
   /// The codes that a scale's read-out saw.

@@ -17,7 +17,8 @@ class StackPredictor : public Predictor {
   void predict(const Scene& scene, double elapsed, ThreadPool& pool, Planes& map) override {
     const Features& features = source_.of(scene, stack_.shape.features);
     std::span<const Planes> motion;
-    if (stack_.shape.motion) motion = motion_.update(features.detail, elapsed, features.spec.scales);
+    if (stack_.shape.motion)
+      motion = motion_.update(features.detail, elapsed, features.spec.scales);
     pass_.run(stack_, features, motion, pool, map);
     blurrer_.blur(map, stack_.blur());
   }
@@ -43,11 +44,13 @@ std::vector<float> read_parameters(const ModelFile& file, const StackShape& shap
   // Every tensor is found before the room for it is made.
   for (const Block& block : shape.blocks()) file.tensor(block.name, block.shape);
   parameters.resize(shape.parameters);
-  for (const Block& block : shape.blocks()) std::ranges::copy(file.tensor(block.name, block.shape), block.of(parameters).begin());
+  for (const Block& block : shape.blocks())
+    std::ranges::copy(file.tensor(block.name, block.shape), block.of(parameters).begin());
   return parameters;
 }
 
-ModelFile stack_file(const StackShape& shape, std::span<const float> parameters, const Prior& prior) {
+ModelFile stack_file(const StackShape& shape, std::span<const float> parameters,
+                     const Prior& prior) {
   ModelFile file;
   file.metadata.set("kind", "lcksvd");
   file.metadata.set("coder", "threshold");

@@ -21,6 +21,7 @@ class StackModel : public Model {
 
 /// A file's tensors as the parameter vector of `shape`, and back.
 std::vector<float> read_parameters(const ModelFile& file, const StackShape& shape);
-ModelFile stack_file(const StackShape& shape, std::span<const float> parameters, const Prior& prior);
+ModelFile stack_file(const StackShape& shape, std::span<const float> parameters,
+                     const Prior& prior);
 
 }  // namespace saliency

@@ -39,11 +39,15 @@ std::vector<int> StackShape::read_layers(const Settings& settings, const std::st
   for (std::string_view word : words) {
     const bool context = word.ends_with("+mean");
     const auto window = parse_window(word.substr(0, word.size() - (context ? 5 : 0)));
-    if (!window) throw Error("{} has the layer \"{}\"; layers are written like 1x1, 3x3, 3x3/2 or 3x3+mean", key, word);
+    if (!window)
+      throw Error("{} has the layer \"{}\"; layers are written like 1x1, 3x3, 3x3/2 or 3x3+mean",
+                  key, word);
     const std::string name = fmt::format("{}.{}.", group, indices.size());
     indices.push_back(static_cast<int>(layers.size()));
-    layers.push_back({*window, atoms, allocate(name + "atoms", {window->side, window->side, atoms, atoms}),
-                      allocate(name + "bias", {atoms}), context ? allocate(name + "context", {atoms, atoms}) : Block{}});
+    layers.push_back({*window, atoms,
+                      allocate(name + "atoms", {window->side, window->side, atoms, atoms}),
+                      allocate(name + "bias", {atoms}),
+                      context ? allocate(name + "context", {atoms, atoms}) : Block{}});
   }
   return indices;
 }
@@ -53,13 +57,17 @@ StackShape StackShape::read(const Settings& settings) {
   shape.features = FeatureSpec::read(settings);
   shape.motion = settings.flag("stack.motion", shape.motion);
   shape.atoms = settings.integer("stack.atoms", {kLanes, 128, shape.atoms});
-  if (shape.atoms % kLanes != 0) throw Error("stack.atoms is {}; it must be a multiple of {}", shape.atoms, kLanes);
+  if (shape.atoms % kLanes != 0)
+    throw Error("stack.atoms is {}; it must be a multiple of {}", shape.atoms, kLanes);
 
   const int inputs = shape.features.channels() + (shape.motion ? Motion::kChannels : 0);
   shape.mean = shape.allocate("input.mean", {inputs});
   shape.gain = shape.allocate("input.gain", {inputs});
-  shape.layers.push_back({{}, inputs, shape.allocate("input.atoms", {1, 1, inputs, shape.atoms}),
-                          shape.allocate("input.bias", {shape.atoms}), {}});
+  shape.layers.push_back({{},
+                          inputs,
+                          shape.allocate("input.atoms", {1, 1, inputs, shape.atoms}),
+                          shape.allocate("input.bias", {shape.atoms}),
+                          {}});
   const std::vector<int> shared = shape.read_layers(settings, "shared");
   shape.readouts.resize(shape.features.scales);
   for (int scale = shape.features.scales - 1; scale >= 0; --scale) {
@@ -67,7 +75,8 @@ StackShape StackShape::read(const Settings& settings) {
     shape.steps.push_back({0, scale, true});
     for (const int layer : shared) shape.steps.push_back({layer, scale});
     shape.steps.back().merges = scale + 1 < shape.features.scales;
-    for (const int layer : shape.read_layers(settings, group)) shape.steps.push_back({layer, scale});
+    for (const int layer : shape.read_layers(settings, group))
+      shape.steps.push_back({layer, scale});
     shape.steps.back().last = true;
     shape.readouts[scale] = shape.allocate(group + ".readout", {shape.atoms});
   }

@@ -69,7 +69,8 @@ void Windows::index(const Layout& layout) {
   layout_ = layout;
   size_ = layout.size;
   cells_.clear();
-  for_each_cell(size_, [&](int x, int y) { cells_.push_back(y * layout.row_step + x * layout.cell_step); });
+  for_each_cell(
+      size_, [&](int x, int y) { cells_.push_back(y * layout.row_step + x * layout.cell_step); });
   terms_.clear();
   for_each_cell({layout.shape.side, layout.shape.side}, [&](int x, int y) {
     const int tap = (y * layout.row_step + x * layout.cell_step) * layout.shape.dilation;
@@ -105,7 +106,9 @@ void Windows::assign(const Codes& codes, WindowShape shape, Precision precision)
   const int row_step = (codes.size.width + 2 * margin) * items;
   index({codes.size, shape, items, 1, items, row_step});
   const size_t total = static_cast<size_t>(row_step) * (size_.height + 2 * margin);
-  const auto start = [&](int y) { return ptrdiff_t{y + margin} * row_step + ptrdiff_t{margin} * items; };
+  const auto start = [&](int y) {
+    return ptrdiff_t{y + margin} * row_step + ptrdiff_t{margin} * items;
+  };
   const int run = size_.width * codes.atoms;
   if (precision == Precision::kFloat) {
     float* padded = grow(floats_, total);
@@ -115,7 +118,8 @@ void Windows::assign(const Codes& codes, WindowShape shape, Precision precision)
     unit_ = std::max(largest_magnitude(codes.values()), 1e-10F) / kFullScale;
     Pair* padded = grow(pairs_, total);
     for (int y = 0; y < size_.height; ++y) {
-      SALIENCY_DISPATCH(quantise)(codes.at(0, y), run, 1 / unit_, reinterpret_cast<int16_t*>(padded + start(y)));
+      SALIENCY_DISPATCH(quantise)(codes.at(0, y), run, 1 / unit_,
+                                  reinterpret_cast<int16_t*>(padded + start(y)));
     }
     repeat_edges(padded, items);
   }

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "core/product.h"
 #include "core/codes.h"
+#include "core/product.h"
 
 namespace saliency {
 

@@ -73,7 +73,8 @@ float laplacian(const Codes& codes, const Planes& edges, int y, float* out) {
       const Vf own = load(code + k) * splat(degree);
       std::array<Vf, 2> sums{own, splat(0)};
       SALIENCY_UNROLL
-      for (int n = 0; n < 12; ++n) sums[n % 2] = hn::NegMulAdd(load(others[n] + k), weight[n], sums[n % 2]);
+      for (int n = 0; n < 12; ++n)
+        sums[n % 2] = hn::NegMulAdd(load(others[n] + k), weight[n], sums[n % 2]);
       store(sums[0] + sums[1], out + k);
       store(own, out + atoms + k);
     }

@@ -29,7 +29,8 @@ void Lpp::weigh_edges(const Codes& codes, double heat, ThreadPool& pool) {
       count += length >= 0 ? 1 : 0;
     }
   }
-  heat_kernel(edges_, heat > 0 ? static_cast<float>(static_cast<double>(count) / (heat * total)) : 0);
+  heat_kernel(edges_,
+              heat > 0 ? static_cast<float>(static_cast<double>(count) / (heat * total)) : 0);
 }
 
 // The bands are fixed, so the order of the sums does not depend on the number of threads.
@@ -45,7 +46,8 @@ void Lpp::sum_scatter(const Codes& codes, ThreadPool& pool) {
     float* weighted = grow(band.weighted, static_cast<size_t>(width) * columns);
     band.sums.assign(static_cast<size_t>(atoms) * columns, 0);
     band.degree = 0;
-    for (int y = index * codes.size.height / count; y < (index + 1) * codes.size.height / count; ++y) {
+    for (int y = index * codes.size.height / count; y < (index + 1) * codes.size.height / count;
+         ++y) {
       band.degree += apply_graph(codes, edges_, y, weighted);
       multiply({codes.at(0, y), components, cells}, Panels<float>{weighted, columns, columns},
                {.data = band.sums.data(), .stride = columns, .addend = band.sums.data()});

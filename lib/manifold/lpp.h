@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "core/product.h"
 #include "core/codes.h"
+#include "core/product.h"
 
 namespace saliency {
 
@@ -22,7 +22,8 @@ struct LppOptions {
 class Lpp {
  public:
   /// Half of the 12 nearest neighbours, as (x, y) steps; the rest are their opposites.
-  static constexpr std::array<std::array<int, 2>, 6> kNeighbours{{{1, 0}, {2, 0}, {-1, 1}, {0, 1}, {1, 1}, {0, 2}}};
+  static constexpr std::array<std::array<int, 2>, 6> kNeighbours{
+      {{1, 0}, {2, 0}, {-1, 1}, {0, 1}, {1, 1}, {0, 2}}};
 
   Lpp();
   ~Lpp();

@@ -9,8 +9,10 @@ ManifoldShape ManifoldShape::read(const Settings& settings) {
   shape.blocks = settings.integer("manifold.blocks", {4, 1024, shape.blocks});
   shape.patch = settings.integer("manifold.patch", {2, 12, shape.patch});
   shape.step = settings.integer("manifold.step", {1, 8, shape.step});
-  shape.filters = settings.integer("manifold.filters", {1, shape.patch_length(), shape.patch_length()});
-  shape.lpp.eigenvectors = settings.integer("manifold.eigenvectors", {1, shape.filters, std::min(20, shape.filters)});
+  shape.filters =
+      settings.integer("manifold.filters", {1, shape.patch_length(), shape.patch_length()});
+  shape.lpp.eigenvectors =
+      settings.integer("manifold.eigenvectors", {1, shape.filters, std::min(20, shape.filters)});
   shape.lpp.heat = settings.number("manifold.heat", {0, 1000, shape.lpp.heat});
   shape.lpp.noise = settings.number("manifold.noise", {1e-8, 10, shape.lpp.noise});
   shape.blur = settings.number("map.blur", {0, 16, shape.blur});
@@ -30,11 +32,14 @@ void ManifoldShape::write(Settings& settings) const {
   settings.set("map.power", power);
 }
 
-ManifoldModel::ManifoldModel(const ModelFile& file) : Model(file), shape_(ManifoldShape::read(file.metadata)) {
-  const std::vector<float>& filters = file.tensor("filters", {shape_.filters, shape_.patch, shape_.patch, 3});
+ManifoldModel::ManifoldModel(const ModelFile& file)
+    : Model(file), shape_(ManifoldShape::read(file.metadata)) {
+  const std::vector<float>& filters =
+      file.tensor("filters", {shape_.filters, shape_.patch, shape_.patch, 3});
   filters_ = pack_columns(filters, shape_.filters);
   flat_responses_.resize(filters_.columns());
-  for (size_t i = 0; i < filters.size(); ++i) flat_responses_[i / shape_.patch_length()][i % 3] += filters[i];
+  for (size_t i = 0; i < filters.size(); ++i)
+    flat_responses_[i / shape_.patch_length()][i % 3] += filters[i];
 }
 
 double ManifoldModel::cost() const {
@@ -69,16 +74,19 @@ class ManifoldPredictor : public Predictor {
     codes_.reshape({count(size_.width), count(size_.height)}, model_.filters_.columns());
     patches_.clear();
     for_each_cell(codes_.size, [&](int x, int y) {
-      patches_.push_back((first(size_.height) + y * step) * rgb.stride() + first(size_.width) + x * step);
+      patches_.push_back((first(size_.height) + y * step) * rgb.stride() + first(size_.width) +
+                         x * step);
     });
     values_.clear();
     for_each_cell({shape_.patch, shape_.patch}, [&](int x, int y) {
-      for (int c = 0; c < 3; ++c) values_.push_back(static_cast<int>(c * rgb.pitch()) + y * rgb.stride() + x);
+      for (int c = 0; c < 3; ++c)
+        values_.push_back(static_cast<int>(c * rgb.pitch()) + y * rgb.stride() + x);
     });
     const auto finish = [&](int side) {
       const double begin = 0.5 - (first(side) + shape_.patch / 2.0) / step;
       return gaussian_filter(side / 4, shape_.blur)
-          .after(area_filter(count(side), side / 4, begin, begin + static_cast<double>(side) / step));
+          .after(
+              area_filter(count(side), side / 4, begin, begin + static_cast<double>(side) / step));
     };
     finisher_ = Resampler(finish(size_.width), finish(size_.height));
   }

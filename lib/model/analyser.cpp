@@ -25,8 +25,11 @@ double Analyser::time_since_last(const Scene& scene) {
   const Placement& placement = scene.placement();
   const Area common = placement.area.intersection(last_placement_.area);
   // The edge of a bar may wander by a line or two within one shot.
-  const bool same_place = placement.orientation == last_placement_.orientation && common.extent() > 0.95 * std::max(placement.area.extent(), last_placement_.area.extent());
-  const double elapsed = scene.time && last_time_ && same_place ? std::abs(*scene.time - *last_time_) : 0;
+  const bool same_place =
+      placement.orientation == last_placement_.orientation &&
+      common.extent() > 0.95 * std::max(placement.area.extent(), last_placement_.area.extent());
+  const double elapsed =
+      scene.time && last_time_ && same_place ? std::abs(*scene.time - *last_time_) : 0;
   last_time_ = scene.time;
   last_placement_ = placement;
   return elapsed;

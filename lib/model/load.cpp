@@ -25,7 +25,8 @@ struct Source {
       if (preset) return;
     }
     if (std::error_code ignored; !std::filesystem::exists(name, ignored) && !ignored) {
-      throw Error("{}: there is no such file, and the built-in models are {}", name, preset_names(kind, ".safetensors"));
+      throw Error("{}: there is no such file, and the built-in models are {}", name,
+                  preset_names(kind, ".safetensors"));
     }
     contents = read_file(name, kMaxModelBytes);
     key = sha256(contents);
@@ -39,7 +40,8 @@ std::shared_ptr<const Model> make_model(const ModelFile& file) {
   if (file.metadata.choice("kind", {"lcksvd", "manifold"}) == "manifold") {
     return std::make_shared<ManifoldModel>(file);
   }
-  if (file.metadata.choice("coder", {"omp", "threshold"}) == "omp") return std::make_shared<OmpModel>(file);
+  if (file.metadata.choice("coder", {"omp", "threshold"}) == "omp")
+    return std::make_shared<OmpModel>(file);
   return std::make_shared<StackModel>(file);
 }
 
@@ -65,7 +67,8 @@ std::shared_ptr<const Model> load_model(const std::string& name, const std::stri
     in_use[source.key] = model;
   }
   if (!kind.empty() && model->kind() != kind) {
-    throw Error("{}: this is a model of the kind {}, where {} is needed", name, model->kind(), kind);
+    throw Error("{}: this is a model of the kind {}, where {} is needed", name, model->kind(),
+                kind);
   }
   return model;
 }

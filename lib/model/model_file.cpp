@@ -23,7 +23,8 @@ constexpr float kLargestValue = 1e6F;
 
 json parse_header(std::string_view bytes, std::string_view& data) {
   uint64_t length = 0;
-  if (bytes.size() <= sizeof length) throw Error("the file is truncated: it has {} bytes", bytes.size());
+  if (bytes.size() <= sizeof length)
+    throw Error("the file is truncated: it has {} bytes", bytes.size());
   std::memcpy(&length, bytes.data(), sizeof length);
   bytes.remove_prefix(sizeof length);
   if (length > kMaxHeaderBytes || bytes.front() != '{') throw Error("this is not a model file");
@@ -42,7 +43,8 @@ Settings read_metadata(const json& header) {
   if (metadata.text("format", "") != kFormat) {
     throw Error("this safetensors file is not a gst-saliency model");
   }
-  if (const int version = metadata.integer("format_version", {1, INT32_MAX}); version > kFormatVersion) {
+  if (const int version = metadata.integer("format_version", {1, INT32_MAX});
+      version > kFormatVersion) {
     throw Error("the file is too new: it has format version {}, and this release reads up to {}",
                 version, kFormatVersion);
   }
@@ -51,15 +53,18 @@ Settings read_metadata(const json& header) {
 
 void verify(const json& header, std::string_view bytes, std::string_view data) {
   const auto end = header.at(kChecksum).at("data_offsets").at(1).get<uint64_t>();
-  if (end > data.size()) throw Error("the file is truncated: {} bytes are missing", end - data.size());
+  if (end > data.size())
+    throw Error("the file is truncated: {} bytes are missing", end - data.size());
   const size_t covered = bytes.size() - kDigestBytes;
-  if (end != data.size() || end < kDigestBytes || sha256(bytes.substr(0, covered)) != bytes.substr(covered)) {
+  if (end != data.size() || end < kDigestBytes ||
+      sha256(bytes.substr(0, covered)) != bytes.substr(covered)) {
     throw Error("the file is corrupt: its checksum does not match");
   }
 }
 
 // `unclaimed` counts down the bytes left for tensors, so that overlaps cannot multiply the memory.
-Tensor read_tensor(const std::string& name, const json& entry, std::string_view data, size_t& unclaimed) {
+Tensor read_tensor(const std::string& name, const json& entry, std::string_view data,
+                   size_t& unclaimed) {
   if (entry.at("dtype") != "F32") throw Error("the tensor {} is not float32", name);
   const auto offset = [&](int which) {
     const json& value = entry.at("data_offsets").at(which);
@@ -75,7 +80,8 @@ Tensor read_tensor(const std::string& name, const json& entry, std::string_view 
   Tensor tensor;
   double declared = sizeof(float);
   for (const json& side : entry.at("shape")) {
-    if (!side.is_number_unsigned() || side > INT32_MAX) throw Error("the tensor {} has a bad shape", name);
+    if (!side.is_number_unsigned() || side > INT32_MAX)
+      throw Error("the tensor {} has a bad shape", name);
     tensor.shape.push_back(side.get<int>());
     declared *= tensor.shape.back();
   }
@@ -84,15 +90,18 @@ Tensor read_tensor(const std::string& name, const json& entry, std::string_view 
   }
   tensor.values.resize((end - begin) / sizeof(float));
   std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
-  if (!std::ranges::all_of(tensor.values, [](float value) { return std::abs(value) <= kLargestValue; })) {
-    throw Error("the tensor {} has a value that is NaN, infinite or beyond {}", name, kLargestValue);
+  if (!std::ranges::all_of(tensor.values,
+                           [](float value) { return std::abs(value) <= kLargestValue; })) {
+    throw Error("the tensor {} has a value that is NaN, infinite or beyond {}", name,
+                kLargestValue);
   }
   return tensor;
 }
 
 }  // namespace
 
-const std::vector<float>& ModelFile::tensor(const std::string& name, const std::vector<int>& shape) const {
+const std::vector<float>& ModelFile::tensor(const std::string& name,
+                                            const std::vector<int>& shape) const {
   const auto found = tensors.find(name);
   if (found == tensors.end()) throw Error("the tensor {} is missing", name);
   if (found->second.shape != shape) {
@@ -110,8 +119,10 @@ std::string ModelFile::serialise() const {
   std::string data;
   for (const auto& [name, tensor] : tensors) {
     const size_t begin = data.size();
-    data.append(reinterpret_cast<const char*>(tensor.values.data()), tensor.values.size() * sizeof(float));
-    header[name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {begin, data.size()}}};
+    data.append(reinterpret_cast<const char*>(tensor.values.data()),
+                tensor.values.size() * sizeof(float));
+    header[name] = {
+        {"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {begin, data.size()}}};
   }
   header[kChecksum] = {{"dtype", "U8"},
                        {"shape", {kDigestBytes}},
@@ -119,7 +130,8 @@ std::string ModelFile::serialise() const {
   std::string text = header.dump(-1, ' ', false, json::error_handler_t::replace);
   text.resize((text.size() + 7) / 8 * 8, ' ');
   const uint64_t length = text.size();
-  const std::string bytes = std::string(reinterpret_cast<const char*>(&length), sizeof length) + text + data;
+  const std::string bytes =
+      std::string(reinterpret_cast<const char*>(&length), sizeof length) + text + data;
   return bytes + sha256(bytes);
 }
 

@@ -40,7 +40,8 @@ void Stream::run(const Task& task, std::unique_lock<std::mutex>& lock) {
   } catch (...) {
     failure = std::current_exception();
   }
-  const double spent = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  const double spent =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
   lock.lock();
   busy_ = false;
@@ -65,7 +66,8 @@ void Stream::work() {
   }
 }
 
-void Stream::analyse(Scene& scene, uint64_t stamp, const AnalyserOptions& options, bool background) {
+void Stream::analyse(Scene& scene, uint64_t stamp, const AnalyserOptions& options,
+                     bool background) {
   std::unique_lock lock(mutex_);
   has_waiting_ = false;
   if (!background) changed_.wait(lock, [this] { return !busy_; });

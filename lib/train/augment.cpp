@@ -21,7 +21,8 @@ struct Augmenter::View {
   double softening = 1;
   int quality = 0;
 
-  View(Size size, const Points& points, int usual_blocks, const Augmentation& options, Random& random) {
+  View(Size size, const Points& points, int usual_blocks, const Augmentation& options,
+       Random& random) {
     const auto vary = [&](double reach) { return uniform(random, -reach, reach); };
     // The window must keep enough of the fixations to learn from.
     rect = {0, 0, size.width, size.height};
@@ -29,20 +30,25 @@ struct Augmenter::View {
     for (int attempt = 0; attempt < 8 && options.crop < 1; ++attempt) {
       const double width = uniform(random, options.crop, 1);
       const double height = uniform(random, options.crop, 1);
-      const cv::Rect2d window(uniform(random, 0, 1 - width), uniform(random, 0, 1 - height), width, height);
+      const cv::Rect2d window(uniform(random, 0, 1 - width), uniform(random, 0, 1 - height), width,
+                              height);
       const Rect pixels = Area{window.x, window.y, window.br().x, window.br().y}.pixels(size);
-      const auto inside = std::ranges::count_if(points, [&](cv::Point2d point) { return window.contains(point); });
+      const auto inside =
+          std::ranges::count_if(points, [&](cv::Point2d point) { return window.contains(point); });
       if (pixels.empty() || 2 * inside <= std::ssize(points)) continue;
       rect = pixels;
       kept = width * height;
       break;
     }
     // Cropping alone would only ever enlarge, so half of it is taken as a smaller picture.
-    blocks = std::max(4, cvRound(usual_blocks * std::sqrt(kept) * std::pow(1 + options.zoom, vary(2))));
+    blocks =
+        std::max(4, cvRound(usual_blocks * std::sqrt(kept) * std::pow(1 + options.zoom, vary(2))));
     stretch = std::pow(1 + options.stretch, vary(1));
     mirror = options.mirror && random() % 2 == 0;
     angle = random() % 2 == 0 ? vary(options.rotate) : 0;
-    const auto shade = [&](double reach) { return static_cast<float>(vary(reach * options.colour)); };
+    const auto shade = [&](double reach) {
+      return static_cast<float>(vary(reach * options.colour));
+    };
     gain = std::exp(shade(0.3) - static_cast<float>(0.1 * options.colour));
     lift = shade(0.06);
     bend = shade(0.5);
@@ -54,7 +60,8 @@ struct Augmenter::View {
 
   // From places in the unrotated picture to places in the rotated one, with pixels' corners whole.
   cv::Matx23d rotation(Size size, double origin) const {
-    return cv::getRotationMatrix2D_(cv::Point2d(size.width / 2.0 + origin, size.height / 2.0 + origin), angle, 1);
+    return cv::getRotationMatrix2D_(
+        cv::Point2d(size.width / 2.0 + origin, size.height / 2.0 + origin), angle, 1);
   }
 
   void tone(Planes& planes) const {
@@ -72,7 +79,8 @@ struct Augmenter::View {
     for_each_cell(rgb.size(), [&](int x, int y) {
       float gray = 0;
       for (int c = 0; c < 3; ++c) gray += kLumaWeights[c] * rgb.at(x, y, c);
-      for (int c = 0; c < 3; ++c) rgb.at(x, y, c) = (gray + saturation * (rgb.at(x, y, c) - gray)) * tint[c];
+      for (int c = 0; c < 3; ++c)
+        rgb.at(x, y, c) = (gray + saturation * (rgb.at(x, y, c) - gray)) * tint[c];
     });
   }
 
@@ -113,15 +121,18 @@ void Augmenter::render(const CompactImage& image, const View& view, const Featur
     view.tone(*planes);
     for (int c = 0; c < planes->channels() && view.angle != 0; ++c) {
       const cv::Mat channel = mat_of(*planes, c);
-      cv::warpAffine(channel.clone(), channel, view.rotation(planes->size(), -0.5), channel.size(), cv::INTER_LINEAR, cv::BORDER_REFLECT);
+      cv::warpAffine(channel.clone(), channel, view.rotation(planes->size(), -0.5), channel.size(),
+                     cv::INTER_LINEAR, cv::BORDER_REFLECT);
     }
   }
   view.degrade(mat_of(picture_.luma));
   extractor_.extract(picture_, spec, features_);
 }
 
-void Augmenter::draw(const Example& example, const FeatureSpec& spec, const Augmentation& augmentation, Random& random) {
-  const View view(example.image.frame().layout.size, example.points, spec.blocks, augmentation, random);
+void Augmenter::draw(const Example& example, const FeatureSpec& spec,
+                     const Augmentation& augmentation, Random& random) {
+  const View view(example.image.frame().layout.size, example.points, spec.blocks, augmentation,
+                  random);
   const bool moving = !example.previous.empty() && uniform(random, 0, 1) >= augmentation.still;
   if (moving) {
     render(example.previous, view, spec);
@@ -138,7 +149,8 @@ void Augmenter::draw(const Example& example, const FeatureSpec& spec, const Augm
   target_.points.clear();
   for (const cv::Point2f& point : example.points) {
     const Area place = Area{point.x, point.y}.relative_to(target_.window);
-    const cv::Vec2d turned = rotation * cv::Vec3d(place.left * size.width, place.top * size.height, 1);
+    const cv::Vec2d turned =
+        rotation * cv::Vec3d(place.left * size.width, place.top * size.height, 1);
     const cv::Point2d seen(turned[0] / size.width, turned[1] / size.height);
     if (cv::Rect2d(0, 0, 1, 1).contains(seen)) target_.points.emplace_back(seen);
   }

@@ -16,7 +16,8 @@ auto array_of(std::span<const float> values) {
 // One column a cell.
 template <typename AnyCodes>
 auto matrix_of(AnyCodes& codes) {
-  return Eigen::MatrixXf::Map(codes.at(0, 0), codes.atoms, static_cast<Eigen::Index>(codes.size.area()));
+  return Eigen::MatrixXf::Map(codes.at(0, 0), codes.atoms,
+                              static_cast<Eigen::Index>(codes.size.area()));
 }
 auto cell_of(Codes& codes, int x, int y) {
   return ArrayXf::Map(codes.at(x, y), codes.atoms);
@@ -27,7 +28,8 @@ void add_atom_gradient(const Windows& windows, const Codes& slope, std::span<flo
   constexpr size_t kCells = 160;  // Their windows and slopes stay in the first cache.
   const Gathered<float> input = windows.floats();
   for (size_t first = 0; first < input.rows.size(); first += kCells) {
-    multiply({input.data, input.terms, input.rows.subspan(first, std::min(kCells, input.rows.size() - first))},
+    multiply({input.data, input.terms,
+              input.rows.subspan(first, std::min(kCells, input.rows.size() - first))},
              Panels<float>{slope.at(0, 0) + first * slope.atoms, slope.atoms, slope.atoms},
              {.data = gradient.data(), .stride = slope.atoms, .addend = gradient.data()});
   }
@@ -43,14 +45,15 @@ std::vector<PackedMatrix<float>> transposed_atoms(const Stack& stack) {
     all[i].reset(layer.window.taps() * atoms, atoms);
     const float* weight = layer.atoms.of(stack.parameters).data();
     for (int tap = layer.window.taps() - 1; tap >= 0; --tap) {
-      for_each_cell({atoms, atoms}, [&](int atom, int input) { all[i].at(tap * atoms + atom, input) = *weight++; });
+      for_each_cell({atoms, atoms},
+                    [&](int atom, int input) { all[i].at(tap * atoms + atom, input) = *weight++; });
     }
   }
   return all;
 }
 
-void Backward::through_readout(std::span<const float> weights, const Codes& codes, std::span<float> gradient,
-                               Codes& slope) const {
+void Backward::through_readout(std::span<const float> weights, const Codes& codes,
+                               std::span<float> gradient, Codes& slope) const {
   for_each_cell(codes.size, [&](int x, int y) {
     array_of(gradient) += map_.at(x, y) * ArrayXf::Map(codes.at(x, y), codes.atoms);
     cell_of(slope, x, y) += map_.at(x, y) * array_of(weights);
@@ -64,7 +67,8 @@ void Backward::to_input(const PackedMatrix<float>& transposed, WindowShape windo
   const int atoms = slope.atoms;
   padded_.reshape({size.width + 4 * margin, size.height + 4 * margin}, atoms);
   std::ranges::fill(padded_.values(), 0);
-  for (int y = 0; y < size.height; ++y) std::copy_n(slope.at(0, y), size.width * atoms, padded_.at(2 * margin, y + 2 * margin));
+  for (int y = 0; y < size.height; ++y)
+    std::copy_n(slope.at(0, y), size.width * atoms, padded_.at(2 * margin, y + 2 * margin));
 
   spread_.reshape({size.width + 2 * margin, size.height + 2 * margin}, atoms);
   const auto offset = [&](int x, int y) { return (y * padded_.size.width + x) * atoms; };
@@ -72,16 +76,18 @@ void Backward::to_input(const PackedMatrix<float>& transposed, WindowShape windo
   for_each_cell(spread_.size, [&](int x, int y) { cells_.push_back(offset(x, y)); });
   terms_.clear();
   for_each_cell({window.side, window.side}, [&](int x, int y) {
-    for (int atom = 0; atom < atoms; ++atom) terms_.push_back(offset(x, y) * window.dilation + atom);
+    for (int atom = 0; atom < atoms; ++atom)
+      terms_.push_back(offset(x, y) * window.dilation + atom);
   });
   multiply({padded_.at(0, 0), cells_, terms_}, transposed.panels(), {spread_.at(0, 0), atoms});
   for_each_cell(spread_.size, [&](int x, int y) {
-    cell_of(slope, std::clamp(x - margin, 0, size.width - 1), std::clamp(y - margin, 0, size.height - 1)) += cell_of(spread_, x, y);
+    cell_of(slope, std::clamp(x - margin, 0, size.width - 1),
+            std::clamp(y - margin, 0, size.height - 1)) += cell_of(spread_, x, y);
   });
 }
 
-void Backward::run(const Stack& stack, std::span<const PackedMatrix<float>> transposed, const StackPass& pass,
-                   const Planes& log_map, std::span<float> gradient) {
+void Backward::run(const Stack& stack, std::span<const PackedMatrix<float>> transposed,
+                   const StackPass& pass, const Planes& log_map, std::span<float> gradient) {
   const StackShape& shape = stack.shape;
   slopes_.resize(shape.features.scales);
   shrinkers_.resize(shape.features.scales);
@@ -99,13 +105,18 @@ void Backward::run(const Stack& stack, std::span<const PackedMatrix<float>> tran
     Codes& slope = slopes_[step.scale];
     if (step.last) {
       if (step.scale > 0) {
-        shrinkers_[step.scale].apply(map_, slope.size, map_, [](int fine, int coarse) { return area_filter(coarse, fine).transposed(); });
+        shrinkers_[step.scale].apply(map_, slope.size, map_, [](int fine, int coarse) {
+          return area_filter(coarse, fine).transposed();
+        });
       }
       const Block& readout = shape.readouts[step.scale];
-      through_readout(readout.of(stack.parameters), pass.final_codes(step.scale), readout.of(gradient), slope);
+      through_readout(readout.of(stack.parameters), pass.final_codes(step.scale),
+                      readout.of(gradient), slope);
     }
     if (step.merges) {
-      for_each_cell(slope.size, [&](int x, int y) { cell_of(slopes_[step.scale + 1], x / 2, y / 2) += cell_of(slope, x, y); });
+      for_each_cell(slope.size, [&](int x, int y) {
+        cell_of(slopes_[step.scale + 1], x / 2, y / 2) += cell_of(slope, x, y);
+      });
     }
 
     keep_where_active(record.codes, slope);
@@ -121,7 +132,9 @@ void Backward::run(const Stack& stack, std::span<const PackedMatrix<float>> tran
     Eigen::MatrixXf::Map(layer.context.of(gradient).data(), shape.atoms, shape.atoms) +=
         cells * mean_slope * Eigen::RowVectorXf::Map(record.mean.data(), shape.atoms);
     const Eigen::VectorXf by_mean =
-        Eigen::MatrixXf::Map(layer.context.of(stack.parameters).data(), shape.atoms, shape.atoms).transpose() * mean_slope;
+        Eigen::MatrixXf::Map(layer.context.of(stack.parameters).data(), shape.atoms, shape.atoms)
+            .transpose() *
+        mean_slope;
     matrix_of(slope).colwise() += by_mean;
   }
 }

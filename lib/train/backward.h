@@ -11,12 +11,14 @@ std::vector<PackedMatrix<float>> transposed_atoms(const Stack& stack);
 class Backward {
  public:
   /// Adds to `gradient` the loss's derivative by the atoms, biases, contexts and read-outs.
-  /// `pass` has recorded a run of `stack` in floats, and `log_map` is the derivative by its result's log.
-  void run(const Stack& stack, std::span<const PackedMatrix<float>> transposed, const StackPass& pass,
-           const Planes& log_map, std::span<float> gradient);
+  /// `pass` has recorded a run of `stack` in floats, and `log_map` is the derivative by its
+  /// result's log.
+  void run(const Stack& stack, std::span<const PackedMatrix<float>> transposed,
+           const StackPass& pass, const Planes& log_map, std::span<float> gradient);
 
  private:
-  void through_readout(std::span<const float> weights, const Codes& codes, std::span<float> gradient, Codes& slope) const;
+  void through_readout(std::span<const float> weights, const Codes& codes,
+                       std::span<float> gradient, Codes& slope) const;
   void to_input(const PackedMatrix<float>& transposed, WindowShape window, Codes& slope);
 
   std::vector<Codes> slopes_;  // The derivative by each scale's codes.

@@ -15,9 +15,11 @@ constexpr int kCaption = 26;
 constexpr int kGap = 6;
 constexpr int kGroupHeight = kCaption + 2 * (kTileHeight + kGap);
 
-void draw_pair(const cv::Mat& image, const Density& density, const Points& points, const cv::Mat& column) {
+void draw_pair(const cv::Mat& image, const Density& density, const Points& points,
+               const cv::Mat& column) {
   const double shrink = std::min(1.0 * kTileWidth / image.cols, 1.0 * kTileHeight / image.rows);
-  const cv::Size size(std::max(1, cvFloor(image.cols * shrink)), std::max(1, cvFloor(image.rows * shrink)));
+  const cv::Size size(std::max(1, cvFloor(image.cols * shrink)),
+                      std::max(1, cvFloor(image.rows * shrink)));
   const cv::Point corner((kTileWidth - size.width) / 2, kCaption + (kTileHeight - size.height) / 2);
   cv::Mat seen = column(cv::Rect(corner, size));
   const cv::Mat predicted = column(cv::Rect(corner + cv::Point(0, kTileHeight + kGap), size));
@@ -50,20 +52,26 @@ void draw_stimulus(const Stimulus& stimulus, bool clip, Analyser& analyser, cons
 
 }  // namespace
 
-cv::Mat contact_sheet(const std::shared_ptr<const Model>& model, const AnalyserOptions& options, const DataSet& set,
-                      const Evaluation& evaluation) {
+cv::Mat contact_sheet(const std::shared_ptr<const Model>& model, const AnalyserOptions& options,
+                      const DataSet& set, const Evaluation& evaluation) {
   std::vector<StimulusScores> ranked = evaluation.stimuli;
-  std::ranges::stable_sort(ranked, std::greater{}, [](const StimulusScores& entry) { return entry.model.nss; });
+  std::ranges::stable_sort(ranked, std::greater{},
+                           [](const StimulusScores& entry) { return entry.model.nss; });
   const int columns = std::min(kColumns, static_cast<int>(ranked.size() + 1) / 2);
-  cv::Mat sheet(2 * kGroupHeight, columns * (kTileWidth + kGap) + kGap, CV_8UC3, cv::Scalar::all(24));
+  cv::Mat sheet(2 * kGroupHeight, columns * (kTileWidth + kGap) + kGap, CV_8UC3,
+                cv::Scalar::all(24));
   Analyser analyser(model, options);
   for_each_cell({columns, 2}, [&](int x, int worst) {
     const StimulusScores& entry = ranked[worst == 1 ? ranked.size() - 1 - x : x];
     const Stimulus& stimulus = set.stimuli[entry.stimulus];
-    cv::Mat column = sheet(cv::Rect(kGap + x * (kTileWidth + kGap), worst * kGroupHeight, kTileWidth, kGroupHeight));
+    cv::Mat column = sheet(
+        cv::Rect(kGap + x * (kTileWidth + kGap), worst * kGroupHeight, kTileWidth, kGroupHeight));
     draw_stimulus(stimulus, set.clips, analyser, column);
-    cv::putText(column, fmt::format("{} NSS {:.2f}  {}", worst == 1 ? "worst" : "best", entry.model.nss, stimulus.path.filename().string()),
-                {0, kCaption - 8}, cv::FONT_HERSHEY_SIMPLEX, 0.45, cv::Scalar::all(235), 1, cv::LINE_AA);
+    cv::putText(column,
+                fmt::format("{} NSS {:.2f}  {}", worst == 1 ? "worst" : "best", entry.model.nss,
+                            stimulus.path.filename().string()),
+                {0, kCaption - 8}, cv::FONT_HERSHEY_SIMPLEX, 0.45, cv::Scalar::all(235), 1,
+                cv::LINE_AA);
   });
   return sheet;
 }

@@ -5,7 +5,7 @@
 namespace saliency {
 
 /// The stimuli with the highest and the lowest NSS, each with its fixations above its map.
-cv::Mat contact_sheet(const std::shared_ptr<const Model>& model, const AnalyserOptions& options, const DataSet& set,
-                      const Evaluation& evaluation);
+cv::Mat contact_sheet(const std::shared_ptr<const Model>& model, const AnalyserOptions& options,
+                      const DataSet& set, const Evaluation& evaluation);
 
 }  // namespace saliency

@@ -42,12 +42,14 @@ class Folder {
     std::ranges::replace(name, '\\', '/');
     const fs::path given = fs::path(name).lexically_normal();
     const bool below = given.is_relative() && *given.begin() != "..";
-    if (std::error_code ignored; below && is_regular_file(path_ / given, ignored)) return path_ / given;
+    if (std::error_code ignored; below && is_regular_file(path_ / given, ignored))
+      return path_ / given;
     for (const auto* index : {&by_name_, &by_stem_}) {
       const auto [first, end] = index->equal_range(folded(given.filename().string()));
       if (first == end) continue;
       if (const auto second = std::next(first); second != end) {
-        throw Error("\"{}\" could be {} or {}", name, first->second.string(), second->second.string());
+        throw Error("\"{}\" could be {} or {}", name, first->second.string(),
+                    second->second.string());
       }
       return first->second;
     }
@@ -66,7 +68,8 @@ DataSet describe(const fs::path& folder) {
   const auto own = Folder(folder).any_of({"dataset.ini"});
   set.folder = folder;
   set.name = canonical(folder).filename().string();
-  const std::string bytes = own ? read_file(*own, 1 << 20) : std::string(preset_file("datasets.ini").value_or(""));
+  const std::string bytes =
+      own ? read_file(*own, 1 << 20) : std::string(preset_file("datasets.ini").value_or(""));
   const std::string group = own ? "dataset" : folded(set.name.substr(0, set.name.find('-')));
   try {
     const Settings settings = parse_key_file(decode_text(bytes));
@@ -81,7 +84,8 @@ DataSet describe(const fs::path& folder) {
 }
 
 std::optional<fs::path> find_gaze(const Folder& folder) {
-  return folder.any_of({"fixations.csv", "fixations.tsv", "fixations.txt", "fixations.mat", "fixations"});
+  return folder.any_of(
+      {"fixations.csv", "fixations.tsv", "fixations.txt", "fixations.mat", "fixations"});
 }
 
 fs::path find_stimuli(const fs::path& folder, bool clips) {
@@ -103,14 +107,17 @@ Gaze read_fixation_images(const fs::path& folder, std::map<std::string, Size>& s
     // JPEG leaves faint specks around each point.
     std::vector<cv::Point> points;
     cv::findNonZero(gray > brightest / 2, points);
-    const auto touching = static_cast<size_t>(cv::countNonZero(
-        (gray.colRange(1, gray.cols) > brightest / 2) & (gray.colRange(0, gray.cols - 1) > brightest / 2)));
+    const auto touching =
+        static_cast<size_t>(cv::countNonZero((gray.colRange(1, gray.cols) > brightest / 2) &
+                                             (gray.colRange(0, gray.cols - 1) > brightest / 2)));
     if (touching > 8 && touching > points.size() * 3 / 4) {
-      throw Error("{} is a blurred map; a fixation image marks single pixels", path.filename().string());
+      throw Error("{} is a blurred map; a fixation image marks single pixels",
+                  path.filename().string());
     }
     sizes[name] = {gray.cols, gray.rows};
     Viewing& viewing = gaze.viewings.emplace_back(Viewing{name, 0, {}});
-    for (const cv::Point& point : points) viewing.fixations.push_back({static_cast<float>(point.x), static_cast<float>(point.y)});
+    for (const cv::Point& point : points)
+      viewing.fixations.push_back({static_cast<float>(point.x), static_cast<float>(point.y)});
   }
   return gaze;
 }
@@ -125,18 +132,22 @@ void refuse_fractions(const Gaze& gaze, float origin) {
     }
   }
   if (small > all / 2) {
-    throw Error("x and y lie in 0..1, so they are not pixels; multiply them by each picture's width and height");
+    throw Error(
+        "x and y lie in 0..1, so they are not pixels; multiply them by each picture's width and "
+        "height");
   }
 }
 
 // Joins the viewings to their files. Two spellings of one file's name make one stimulus.
-std::vector<Stimulus> match(const Gaze& gaze, const Folder& files, const std::map<std::string, Size>& sizes) {
+std::vector<Stimulus> match(const Gaze& gaze, const Folder& files,
+                            const std::map<std::string, Size>& sizes) {
   std::map<fs::path, Stimulus> found;
   for (const Viewing& viewing : gaze.viewings) {
     try {
       const fs::path path = files.find(viewing.name);
       Stimulus& stimulus = found.try_emplace(path, Stimulus{path}).first->second;
-      stimulus.fixations.insert(stimulus.fixations.end(), viewing.fixations.begin(), viewing.fixations.end());
+      stimulus.fixations.insert(stimulus.fixations.end(), viewing.fixations.begin(),
+                                viewing.fixations.end());
       if (sizes.contains(viewing.name)) stimulus.size = sizes.at(viewing.name);
     } catch (const Error& error) {
       if (viewing.line == 0) throw;
@@ -162,11 +173,13 @@ size_t measure(Stimulus& stimulus, const DataSet& set) {
     stimulus.size = {image.cols, image.rows};
   }
   if (expected != Size{} && expected != stimulus.size) {
-    throw Error("{}: the picture is {}x{}, and its fixation image {}x{}", stimulus.path.string(), stimulus.size.width,
-                stimulus.size.height, expected.width, expected.height);
+    throw Error("{}: the picture is {}x{}, and its fixation image {}x{}", stimulus.path.string(),
+                stimulus.size.width, stimulus.size.height, expected.width, expected.height);
   }
   const cv::Rect screen(0, 0, stimulus.size.width, stimulus.size.height);
-  return std::erase_if(stimulus.fixations, [&](const Fixation& at) { return !screen.contains({cvRound(at.x), cvRound(at.y)}); });
+  return std::erase_if(stimulus.fixations, [&](const Fixation& at) {
+    return !screen.contains({cvRound(at.x), cvRound(at.y)});
+  });
 }
 
 size_t count_fixations(const DataSet& set) {
@@ -207,7 +220,8 @@ std::vector<int> Stimulus::watched_frames(double period) const {
 
 double DataSet::degree_of(const Stimulus& stimulus) const {
   if (degree > 0) return degree;
-  return clips ? stimulus.size.width / 40.0 : std::max(stimulus.size.width, stimulus.size.height) / 30.0;
+  return clips ? stimulus.size.width / 40.0
+               : std::max(stimulus.size.width, stimulus.size.height) / 30.0;
 }
 
 std::vector<fs::path> DataSet::files() const {
@@ -220,8 +234,9 @@ std::vector<fs::path> DataSet::files() const {
 }
 
 std::string DataSet::summary() const {
-  return fmt::format("{}: {} {}, {} fixations; left out: {} empty, {} off screen", name, stimuli.size(),
-                     clips ? "clips" : "pictures", count_fixations(*this), empty, off_screen);
+  return fmt::format("{}: {} {}, {} fixations; left out: {} empty, {} off screen", name,
+                     stimuli.size(), clips ? "clips" : "pictures", count_fixations(*this), empty,
+                     off_screen);
 }
 
 std::vector<Still> stills_of(std::span<const DataSet> sets) {
@@ -230,16 +245,20 @@ std::vector<Still> stills_of(std::span<const DataSet> sets) {
     if (set.clips) continue;
     for (const Stimulus& stimulus : set.stimuli) stills.push_back({&set, &stimulus});
   }
-  if (stills.empty()) throw Error("this recipe needs a data set of still pictures, and was given only clips");
+  if (stills.empty())
+    throw Error("this recipe needs a data set of still pictures, and was given only clips");
   return stills;
 }
 
 DataSet read_data_set(const fs::path& folder, ThreadPool& pool) {
   const auto source = find_gaze(Folder(folder));
-  if (!source) throw Error("{}: there is no fixations.csv, fixations.mat or fixations folder", folder.string());
+  if (!source)
+    throw Error("{}: there is no fixations.csv, fixations.mat or fixations folder",
+                folder.string());
   DataSet set = describe(folder);
   const bool matlab = folded(source->extension().string()) == ".mat";
-  const std::string table = matlab || is_directory(*source) ? "" : read_file(*source, kMaxTableBytes);
+  const std::string table =
+      matlab || is_directory(*source) ? "" : read_file(*source, kMaxTableBytes);
   try {
     std::map<std::string, Size> sizes;
     const auto read = [&] {
@@ -256,12 +275,15 @@ DataSet read_data_set(const fs::path& folder, ThreadPool& pool) {
   }
 
   std::vector<size_t> lost(set.stimuli.size());
-  pool.for_each(static_cast<int>(lost.size()), [&](int i, int) { lost[i] = measure(set.stimuli[i], set); });
+  pool.for_each(static_cast<int>(lost.size()),
+                [&](int i, int) { lost[i] = measure(set.stimuli[i], set); });
   set.off_screen = std::reduce(lost.begin(), lost.end());
   std::erase_if(set.stimuli, [](const Stimulus& stimulus) { return stimulus.fixations.empty(); });
   if (const size_t kept = count_fixations(set); kept == 0 || set.off_screen > kept) {
-    throw Error("{}: only {} of {} fixations lie on their pictures; x and y must be each picture's own pixels",
-                source->string(), kept, kept + set.off_screen);
+    throw Error(
+        "{}: only {} of {} fixations lie on their pictures; x and y must be each picture's own "
+        "pixels",
+        source->string(), kept, kept + set.off_screen);
   }
   return set;
 }

@@ -36,7 +36,7 @@ struct DataSet {
   std::string name;
   std::string credit;
   std::string terms;
-  double degree = 0;    ///< Pixels in a degree of visual angle, or 0 if that is not known.
+  double degree = 0;  ///< Pixels in a degree of visual angle, or 0 if that is not known.
   bool clips = false;
   std::vector<Stimulus> stimuli;
   size_t empty = 0;  ///< Fixations left out, for either cause.

@@ -15,7 +15,8 @@ cv::Mat centre_map(Size size) {
   const auto bell = [](int side) {
     cv::Mat values(side, 1, CV_32F);
     for (int i = 0; i < side; ++i) {
-      values.at<float>(i) = static_cast<float>(std::exp(-0.5 * std::pow(((i + 0.5) / side - 0.5) / 0.2, 2)));
+      values.at<float>(i) =
+          static_cast<float>(std::exp(-0.5 * std::pow(((i + 0.5) / side - 0.5) / 0.2, 2)));
     }
     return values;
   };
@@ -43,7 +44,8 @@ class Scorer {
       if (owner != index) others.push_back(point);
     }
     const double shrink = set_.clips ? static_cast<double>(kClipWidth) / stimulus.size.width : 1;
-    const Size size{cvRound(stimulus.size.width * shrink), std::max(cvRound(stimulus.size.height * shrink), 1)};
+    const Size size{cvRound(stimulus.size.width * shrink),
+                    std::max(cvRound(stimulus.size.height * shrink), 1)};
     const double sigma = set_.degree_of(stimulus) * shrink;
     const cv::Mat centre = centre_map(size);
     std::vector<Scores> ours;
@@ -88,8 +90,8 @@ void analyse_clip(const Stimulus& clip, Analyser& analyser,
   }
 }
 
-Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOptions& options, const DataSet& set,
-                    ThreadPool& pool) {
+Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOptions& options,
+                    const DataSet& set, ThreadPool& pool) {
   const Scorer scorer(set);
   std::vector<std::unique_ptr<Analyser>> analysers(pool.size());
   std::vector<std::optional<StimulusScores>> results(set.stimuli.size());
@@ -107,7 +109,8 @@ Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOpt
     ours.push_back(result->model);
     baseline.push_back(result->centre);
   }
-  if (ours.empty()) throw Error("{}: no frame has five fixations in progress, so none can be scored", set.name);
+  if (ours.empty())
+    throw Error("{}: no frame has five fixations in progress, so none can be scored", set.name);
   evaluation.model = Scores::mean(ours);
   evaluation.centre = Scores::mean(baseline);
   return evaluation;

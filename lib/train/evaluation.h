@@ -29,7 +29,7 @@ void analyse_clip(const Stimulus& clip, Analyser& analyser,
 
 /// Scores pictures at their own size. Clips are analysed frame by frame, and scored every 200 ms at
 /// a width of 480 against the fixations then in progress.
-Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOptions& options, const DataSet& set,
-                    ThreadPool& pool);
+Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOptions& options,
+                    const DataSet& set, ThreadPool& pool);
 
 }  // namespace saliency

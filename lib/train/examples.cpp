@@ -3,7 +3,8 @@
 namespace saliency {
 namespace {
 
-std::vector<Example> frames_of(const Stimulus& clip, double pixels, double period, const Example& common) {
+std::vector<Example> frames_of(const Stimulus& clip, double pixels, double period,
+                               const Example& common) {
   std::vector<Example> examples;
   ClipReader reader(clip.path);
   int next = 0;
@@ -25,7 +26,8 @@ std::vector<Example> frames_of(const Stimulus& clip, double pixels, double perio
 
 }  // namespace
 
-std::vector<Example> load_examples(std::span<const DataSet> sets, double pixels, double period, Job& job) {
+std::vector<Example> load_examples(std::span<const DataSet> sets, double pixels, double period,
+                                   Job& job) {
   std::vector<std::pair<int, const Stimulus*>> stimuli;
   for (int set = 0; set < std::ssize(sets); ++set) {
     for (const Stimulus& stimulus : sets[set].stimuli) stimuli.emplace_back(set, &stimulus);
@@ -37,7 +39,7 @@ std::vector<Example> load_examples(std::span<const DataSet> sets, double pixels,
     example.set = set;
     example.degree = sets[set].degree_of(*stimulus) / stimulus->size.width;
     if (sets[set].clips) {
-      loaded[i] = frames_of(*stimulus, pixels, period, example);
+      loaded[i] = frames_of(*stimulus, 0.7 * pixels, period, example);
     } else {
       example.image = CompactImage(read_image(stimulus->path), pixels);
       example.points = stimulus->points();

@@ -20,6 +20,8 @@ struct Example {
 };
 
 /// Loads every picture, and a frame of each clip every `period` seconds, at up to `pixels` pixels.
-std::vector<Example> load_examples(std::span<const DataSet> sets, double pixels, double period, Job& job);
+/// Frames are kept a little smaller, since they come in pairs.
+std::vector<Example> load_examples(std::span<const DataSet> sets, double pixels, double period,
+                                   Job& job);
 
 }  // namespace saliency

@@ -37,8 +37,10 @@ std::vector<Record> records_of(matvar_t* value) {
       records.push_back({value, i});
       continue;
     }
-    matvar_t* cell = value->class_type == MAT_C_CELL ? Mat_VarGetCell(value, static_cast<int>(i)) : value;
-    if (length_of(cell) > 0 && cell->class_type != MAT_C_STRUCT) throw Error("a cell does not hold a struct");
+    matvar_t* cell =
+        value->class_type == MAT_C_CELL ? Mat_VarGetCell(value, static_cast<int>(i)) : value;
+    if (length_of(cell) > 0 && cell->class_type != MAT_C_STRUCT)
+      throw Error("a cell does not hold a struct");
     for (size_t k = 0; k < length_of(cell); ++k) records.push_back({cell, k});
   }
   return records;
@@ -53,20 +55,30 @@ std::vector<double> widened(const matvar_t* value) {
 std::vector<double> numbers_of(const matvar_t* value) {
   if (length_of(value) == 0) return {};
   switch (value->isComplex != 0 ? MAT_C_EMPTY : value->class_type) {
-    case MAT_C_DOUBLE: return widened<double>(value);
-    case MAT_C_SINGLE: return widened<float>(value);
-    case MAT_C_INT64: return widened<int64_t>(value);
-    case MAT_C_INT32: return widened<int32_t>(value);
-    case MAT_C_UINT32: return widened<uint32_t>(value);
-    case MAT_C_INT16: return widened<int16_t>(value);
-    case MAT_C_UINT16: return widened<uint16_t>(value);
-    case MAT_C_UINT8: return widened<uint8_t>(value);
-    default: throw Error("fix_x and fix_y must be arrays of real numbers");
+    case MAT_C_DOUBLE:
+      return widened<double>(value);
+    case MAT_C_SINGLE:
+      return widened<float>(value);
+    case MAT_C_INT64:
+      return widened<int64_t>(value);
+    case MAT_C_INT32:
+      return widened<int32_t>(value);
+    case MAT_C_UINT32:
+      return widened<uint32_t>(value);
+    case MAT_C_INT16:
+      return widened<int16_t>(value);
+    case MAT_C_UINT16:
+      return widened<uint16_t>(value);
+    case MAT_C_UINT8:
+      return widened<uint8_t>(value);
+    default:
+      throw Error("fix_x and fix_y must be arrays of real numbers");
   }
 }
 
 std::string text_of(const matvar_t* value) {
-  if (value->class_type != MAT_C_CHAR || length_of(value) == 0) throw Error("img must be a file name");
+  if (value->class_type != MAT_C_CHAR || length_of(value) == 0)
+    throw Error("img must be a file name");
   const std::string bytes(static_cast<const char*>(value->data), value->nbytes);
   return decode_text(value->data_size == 2 ? "\xFF\xFE" + bytes : bytes);
 }
@@ -74,7 +86,8 @@ std::string text_of(const matvar_t* value) {
 void add_subject(const Record& subject, Viewing& viewing, size_t& empty) {
   const std::vector<double> xs = numbers_of(subject.field("fix_x"));
   const std::vector<double> ys = numbers_of(subject.field("fix_y"));
-  if (xs.size() != ys.size()) throw Error("{} has {} fix_x and {} fix_y", viewing.name, xs.size(), ys.size());
+  if (xs.size() != ys.size())
+    throw Error("{} has {} fix_x and {} fix_y", viewing.name, xs.size(), ys.size());
   for (size_t i = 0; i < xs.size(); ++i) {
     if (std::abs(xs[i]) < 1e9 && std::abs(ys[i]) < 1e9) {
       viewing.fixations.push_back({static_cast<float>(xs[i] - 1), static_cast<float>(ys[i] - 1)});
@@ -87,15 +100,19 @@ void add_subject(const Record& subject, Viewing& viewing, size_t& empty) {
 }  // namespace
 
 Gaze read_fixation_mat(const std::filesystem::path& path) {
-  if (file_size(path) > kMaxTableBytes) throw Error("the file is over the limit of {} bytes", kMaxTableBytes);
-  const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
+  if (file_size(path) > kMaxTableBytes)
+    throw Error("the file is over the limit of {} bytes", kMaxTableBytes);
+  const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY),
+                                                          Mat_Close);
   if (!file) throw Error("this is not a MATLAB file");
-  const std::unique_ptr<matvar_t, decltype(&Mat_VarFree)> all(Mat_VarRead(file.get(), "fixations"), Mat_VarFree);
+  const std::unique_ptr<matvar_t, decltype(&Mat_VarFree)> all(Mat_VarRead(file.get(), "fixations"),
+                                                              Mat_VarFree);
   if (!all) throw Error("no variable named fixations can be read");
   Gaze gaze;
   for (const Record& picture : records_of(all.get())) {
     Viewing viewing{text_of(picture.field("img")), 0, {}};
-    for (const Record& subject : records_of(picture.field("subjects"))) add_subject(subject, viewing, gaze.empty);
+    for (const Record& subject : records_of(picture.field("subjects")))
+      add_subject(subject, viewing, gaze.empty);
     gaze.viewings.push_back(std::move(viewing));
   }
   return gaze;

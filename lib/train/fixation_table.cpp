@@ -56,7 +56,8 @@ class RowReader {
     size_t length = std::min(text_.find_first_of("\r\n"), text_.size() - 1) + 1;
     if (text_.substr(length - 1).starts_with("\r\n")) ++length;
     const std::string_view line = text_.substr(0, length);
-    if (lines_read_ + 1 == line_ && line.find_first_not_of(" \r\n") == std::string_view::npos) ++line_;
+    if (lines_read_ + 1 == line_ && line.find_first_not_of(" \r\n") == std::string_view::npos)
+      ++line_;
     csv_parse(&parser_, line.data(), line.size(), on_cell, on_row, this);
     text_.remove_prefix(length);
     ++lines_read_;
@@ -76,7 +77,9 @@ class RowReader {
     }
     row.emplace_back(cell);
   }
-  static void on_row(int /*terminator*/, void* self) { static_cast<RowReader*>(self)->ended_ = true; }
+  static void on_row(int /*terminator*/, void* self) {
+    static_cast<RowReader*>(self)->ended_ = true;
+  }
 
   csv_parser parser_{};
   std::string_view text_;
@@ -100,7 +103,8 @@ struct Header {
 // "Start (ms)" and "start_ms" are one name.
 std::string column_key(const std::string& cell) {
   std::string key = folded(cell);
-  std::erase_if(key, [](char letter) { return g_ascii_isspace(letter) || g_ascii_ispunct(letter); });
+  std::erase_if(key,
+                [](char letter) { return g_ascii_isspace(letter) || g_ascii_ispunct(letter); });
   return key;
 }
 
@@ -111,14 +115,23 @@ std::optional<Header> as_header(const RowReader& rows, char delimiter) {
   if (!has("x") || !has("y")) return {};
   const auto column = [&](const std::string& name) {
     const auto count = std::ranges::count(keys, column_key(name));
-    if (count != 1) throw Error("line {}: the header has {} columns named {}; it needs one", rows.line(), count, name);
+    if (count != 1)
+      throw Error("line {}: the header has {} columns named {}; it needs one", rows.line(), count,
+                  name);
     return static_cast<size_t>(std::ranges::find(keys, column_key(name)) - keys.begin());
   };
   if (has("image") == has("video")) {
-    throw Error("line {}: the header needs either a column named image or one named video", rows.line());
+    throw Error("line {}: the header needs either a column named image or one named video",
+                rows.line());
   }
-  Header header{delimiter, rows.line(), rows.row(), has("video"), column(has("video") ? "video" : "image"), {column("x"), column("y")}};
-  if (header.clips) header.numbers.insert(header.numbers.end(), {column("start_ms"), column("duration_ms")});
+  Header header{delimiter,
+                rows.line(),
+                rows.row(),
+                has("video"),
+                column(has("video") ? "video" : "image"),
+                {column("x"), column("y")}};
+  if (header.clips)
+    header.numbers.insert(header.numbers.end(), {column("start_ms"), column("duration_ms")});
   return header;
 }
 
@@ -132,7 +145,8 @@ Header find_header(std::string_view text) {
 }
 
 // Calls `visit(row, line)` for each data row, padded to the header's length.
-void for_each_row(std::string_view text, const Header& header, const std::function<void(const Row&, int)>& visit) {
+void for_each_row(std::string_view text, const Header& header,
+                  const std::function<void(const Row&, int)>& visit) {
   Row row;
   for (RowReader rows(text, header.delimiter); rows.next();) {
     if (rows.line() <= header.line || rows.row() == header.cells) continue;
@@ -142,7 +156,8 @@ void for_each_row(std::string_view text, const Header& header, const std::functi
       if (row.size() > header.cells.size()) {
         throw Error("the row has {} cells, and the header {}", row.size(), header.cells.size());
       }
-      if (rows.wrapped() && std::ranges::count(row.back(), header.delimiter) + 1 >= std::ssize(header.cells)) {
+      if (rows.wrapped() &&
+          std::ranges::count(row.back(), header.delimiter) + 1 >= std::ssize(header.cells)) {
         throw Error("a quotation mark is not closed");
       }
       row.resize(header.cells.size());
@@ -154,7 +169,8 @@ void for_each_row(std::string_view text, const Header& header, const std::functi
 }
 
 // Nothing if the row has no coordinates.
-std::optional<Fixation> read_fixation(const Row& row, const Header& header, const TableNumbers& numbers) {
+std::optional<Fixation> read_fixation(const Row& row, const Header& header,
+                                      const TableNumbers& numbers) {
   std::array<double, 4> values{};
   for (size_t i = 0; i < header.numbers.size(); ++i) {
     const auto value = numbers.read(row[header.numbers[i]], Header::most(i));
@@ -163,7 +179,8 @@ std::optional<Fixation> read_fixation(const Row& row, const Header& header, cons
     values[i] = std::clamp(*value, -1e9, 1e9);
   }
   if (values[3] < 0) throw Error("the duration is negative");
-  return Fixation{static_cast<float>(values[0]), static_cast<float>(values[1]), static_cast<float>(values[2] / 1000),
+  return Fixation{static_cast<float>(values[0]), static_cast<float>(values[1]),
+                  static_cast<float>(values[2] / 1000),
                   static_cast<float>((values[2] + values[3]) / 1000)};
 }
 
@@ -174,7 +191,8 @@ Gaze parse_fixation_table(std::string_view bytes) {
   const Header header = find_header(text);
   TableNumbers numbers(header.delimiter);
   for_each_row(text, header, [&](const Row& row, int) {
-    for (size_t i = 0; i < header.numbers.size(); ++i) numbers.observe(row[header.numbers[i]], Header::most(i));
+    for (size_t i = 0; i < header.numbers.size(); ++i)
+      numbers.observe(row[header.numbers[i]], Header::most(i));
   });
 
   Gaze gaze{header.clips, {}};
@@ -191,7 +209,8 @@ Gaze parse_fixation_table(std::string_view bytes) {
     if (fresh) gaze.viewings.push_back({name, line, {}});
     gaze.viewings[place->second].fixations.push_back(*fixation);
   });
-  if (gaze.viewings.empty()) throw Error("there is no fixation below the header on line {}", header.line);
+  if (gaze.viewings.empty())
+    throw Error("there is no fixation below the header on line {}", header.line);
   return gaze;
 }
 

@@ -13,11 +13,13 @@ const char* const kStage = "ICA";
 using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
 
 Matrix whitening(const Matrix& centred, int count, ThreadPool& pool) {
-  const Solver solver(column_products(centred, centred, pool).cast<double>() / static_cast<double>(centred.rows()));
+  const Solver solver(column_products(centred, centred, pool).cast<double>() /
+                      static_cast<double>(centred.rows()));
   const double largest = solver.eigenvalues().maxCoeff();
   if (largest < 1e-8) throw Error("the pictures are flat, so there is nothing to learn from them");
   // The floor keeps the filters finite where nothing varies, as in the colour of gray pictures.
-  const Eigen::VectorXd gains = solver.eigenvalues().tail(count).cwiseMax(1e-7 * largest).cwiseSqrt().cwiseInverse();
+  const Eigen::VectorXd gains =
+      solver.eigenvalues().tail(count).cwiseMax(1e-7 * largest).cwiseSqrt().cwiseInverse();
   return (gains.asDiagonal() * solver.eigenvectors().rightCols(count).transpose()).cast<float>();
 }
 
@@ -25,7 +27,9 @@ Matrix whitening(const Matrix& centred, int count, ThreadPool& pool) {
 Matrix decorrelated(const Matrix& rows) {
   const Eigen::MatrixXd w = rows.cast<double>();
   const Solver solver(w.lazyProduct(w.transpose()));
-  const Eigen::MatrixXd root = solver.eigenvectors() * solver.eigenvalues().cwiseMax(1e-20).cwiseSqrt().cwiseInverse().asDiagonal();
+  const Eigen::MatrixXd root =
+      solver.eigenvectors() *
+      solver.eigenvalues().cwiseMax(1e-20).cwiseSqrt().cwiseInverse().asDiagonal();
   return (root * (solver.eigenvectors().transpose() * w)).cast<float>();
 }
 
@@ -54,7 +58,8 @@ Matrix learn_ica(Matrix samples, int count, int rounds, Job& job) {
     Eigen::RowVectorXf squares = Eigen::RowVectorXf::Zero(count);
     for (const auto& row : responses.rowwise()) squares += row.cwiseAbs2();
     const Eigen::VectorXf slopes = 1 - squares.transpose().array() / total;
-    const Matrix next = decorrelated(column_products(responses, samples, pool) / total - slopes.asDiagonal() * rotation);
+    const Matrix next = decorrelated(column_products(responses, samples, pool) / total -
+                                     slopes.asDiagonal() * rotation);
     const float turn = 1 - next.cwiseProduct(rotation).rowwise().sum().cwiseAbs().minCoeff();
     rotation = next;
     round = turn < 1e-6F ? rounds : round + 1;

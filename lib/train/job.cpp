@@ -13,7 +13,8 @@ void Job::begin(uint64_t seed, const std::string& fingerprint) {
   const std::string bytes = read_file(checkpoints_->path, kMaxModelBytes);
   try {
     restored_ = ModelFile::parse(bytes);
-    if (restored_->metadata.text("run", "") != fingerprint_) throw Error("it was saved with another recipe or other data");
+    if (restored_->metadata.text("run", "") != fingerprint_)
+      throw Error("it was saved with another recipe or other data");
   } catch (const Error& error) {
     throw Error("cannot resume from {}: {}", checkpoints_->path.string(), error.what());
   }
@@ -35,7 +36,8 @@ void Job::progress(const std::string& stage, int done, int total, const std::str
   last_report_ = now;
   const double spent = std::chrono::duration<double>(now - stage_start_).count();
   const auto left = std::lround(spent / std::max(done - stage_first_, 1) * (total - done));
-  log(fmt::format("{}: {} of {}, {}:{:02} left{}{}", stage, done, total, left / 60, left % 60, note.empty() ? "" : "; ", note));
+  log(fmt::format("{}: {} of {}, {}:{:02} left{}{}", stage, done, total, left / 60, left % 60,
+                  note.empty() ? "" : "; ", note));
 }
 
 void Job::for_each(const std::string& stage, int count, const std::function<void(int, int)>& task) {

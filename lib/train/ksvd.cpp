@@ -30,8 +30,8 @@ void refit(std::vector<Use>& uses, Matrix::RowXpr atom, Matrix& residual) {
   atom = fitted;
 }
 
-void replace_wasted(const Matrix& samples, const Matrix& residual, const std::vector<std::vector<Use>>& uses,
-                    Matrix& atoms, ThreadPool& pool) {
+void replace_wasted(const Matrix& samples, const Matrix& residual,
+                    const std::vector<std::vector<Use>>& uses, Matrix& atoms, ThreadPool& pool) {
   const Eigen::VectorXf errors = residual.rowwise().squaredNorm();
   std::vector<int> worst(samples.rows());
   std::iota(worst.begin(), worst.end(), 0);
@@ -46,7 +46,8 @@ void replace_wasted(const Matrix& samples, const Matrix& residual, const std::ve
 
 }  // namespace
 
-SparseCodes sparse_codes(const Matrix& samples, const Matrix& atoms, int sparsity, ThreadPool& pool) {
+SparseCodes sparse_codes(const Matrix& samples, const Matrix& atoms, int sparsity,
+                         ThreadPool& pool) {
   const Gram gram(values_of(atoms), static_cast<int>(atoms.rows()));
   const Matrix correlations = row_products(samples, atoms, pool);
   SparseCodes codes(samples.rows());
@@ -86,7 +87,8 @@ double ksvd_round(const Matrix& samples, Matrix& atoms, int sparsity, ThreadPool
   }
   for (int k = 0; k < atoms.rows(); ++k) refit(uses[k], atoms.row(k), residual);
   replace_wasted(samples, residual, uses, atoms, pool);
-  return residual.rowwise().squaredNorm().cast<double>().sum() / (samples.rowwise().squaredNorm().cast<double>().sum() + 1e-30);
+  return residual.rowwise().squaredNorm().cast<double>().sum() /
+         (samples.rowwise().squaredNorm().cast<double>().sum() + 1e-30);
 }
 
 }  // namespace saliency

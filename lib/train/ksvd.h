@@ -12,7 +12,8 @@ namespace saliency {
 using SparseCodes = std::vector<std::vector<Coefficient>>;
 
 /// Codes each sample by OMP over atoms of unit length.
-SparseCodes sparse_codes(const Matrix& samples, const Matrix& atoms, int sparsity, ThreadPool& pool);
+SparseCodes sparse_codes(const Matrix& samples, const Matrix& atoms, int sparsity,
+                         ThreadPool& pool);
 
 /// `count` of the samples, drawn at random and scaled to unit length.
 Matrix initial_atoms(const Matrix& samples, int count, Random& random);

@@ -29,7 +29,9 @@ Matrix stack_targets(WindowSamples samples, int atoms, const LcksvdOptions& opti
     for (int other = 0; other < blocks; ++other) {
       if (2L * other / blocks != 2 * block / blocks) continue;  // The other class.
       const int size = first_atom(other + 1, blocks, atoms) - first_atom(other, blocks, atoms);
-      part.col(length + other).setConstant(static_cast<float>((other == block ? 1 : 0.5) * std::sqrt(options.alpha * size)));
+      part.col(length + other)
+          .setConstant(
+              static_cast<float>((other == block ? 1 : 0.5) * std::sqrt(options.alpha * size)));
     }
     part.rightCols(1) = samples.labels[block] * std::sqrt(options.beta);
     first += windows.rows();
@@ -45,7 +47,8 @@ Matrix ridge(const SparseCodes& codes, Eigen::Index atoms, const Matrix& targets
   Eigen::MatrixXd right = Eigen::MatrixXd::Zero(atoms, targets.cols());
   for (int sample = 0; sample < std::ssize(codes); ++sample) {
     for (const Coefficient& one : codes[sample]) {
-      for (const Coefficient& other : codes[sample]) normal(other.atom, one.atom) += one.value * other.value;
+      for (const Coefficient& other : codes[sample])
+        normal(other.atom, one.atom) += one.value * other.value;
       right.row(one.atom) += one.value * targets.row(sample).cast<double>();
     }
   }
@@ -61,7 +64,8 @@ Matrix start_blocks(const WindowSamples& samples, const OmpShape& shape, int rou
     Random random = job.random(kPurpose, block);
     ThreadPool alone;
     Matrix own = initial_atoms(samples.windows[block], count, random);
-    for (int round = 0; round < rounds; ++round) ksvd_round(samples.windows[block], own, shape.sparsity, alone);
+    for (int round = 0; round < rounds; ++round)
+      ksvd_round(samples.windows[block], own, shape.sparsity, alone);
     atoms.middleRows(first, count) = own;
   });
   return atoms;
@@ -80,7 +84,8 @@ LcksvdOptions LcksvdOptions::read(const Settings& recipe) {
   return options;
 }
 
-LabelledDictionary learn_lcksvd(WindowSamples samples, const OmpShape& shape, const LcksvdOptions& options, Job& job) {
+LabelledDictionary learn_lcksvd(WindowSamples samples, const OmpShape& shape,
+                                const LcksvdOptions& options, Job& job) {
   const std::optional<ModelFile> saved = job.restore(kStage);
   const Matrix start = start_blocks(samples, shape, saved ? 0 : options.block_rounds, job);
   const Eigen::Index length = start.cols();
@@ -92,7 +97,8 @@ LabelledDictionary learn_lcksvd(WindowSamples samples, const OmpShape& shape, co
     read_matrix(*saved, "atoms", atoms);
     round = saved->metadata.integer("round", {0, options.rounds});
   } else {
-    const SparseCodes codes = sparse_codes(stacked.leftCols(length), start, shape.sparsity, job.pool());
+    const SparseCodes codes =
+        sparse_codes(stacked.leftCols(length), start, shape.sparsity, job.pool());
     atoms << start, ridge(codes, shape.atoms, stacked.rightCols(stacked.cols() - length));
     atoms.rowwise().normalize();
   }

@@ -25,6 +25,7 @@ struct LabelledDictionary {
 
 /// Solves Eq. 3. Each block of atoms starts from K-SVD on its own samples, and A and w from ridge
 /// regression; then K-SVD runs on the stacked problem of Eq. 5.
-LabelledDictionary learn_lcksvd(WindowSamples samples, const OmpShape& shape, const LcksvdOptions& options, Job& job);
+LabelledDictionary learn_lcksvd(WindowSamples samples, const OmpShape& shape,
+                                const LcksvdOptions& options, Job& job);
 
 }  // namespace saliency

@@ -120,11 +120,13 @@ ManifoldRecipe ManifoldRecipe::read(const Settings& recipe) {
 ModelFile train_manifold(const ManifoldRecipe& recipe, std::span<const DataSet> sets, Job& job) {
   const std::vector<Still> stills = stills_of(sets);
   const ManifoldShape& shape = recipe.shape;
-  const Matrix filters = learn_ica(sample_patches(recipe, stills, job), shape.filters, recipe.rounds, job);
+  const Matrix filters =
+      learn_ica(sample_patches(recipe, stills, job), shape.filters, recipe.rounds, job);
   ModelFile file;
   file.metadata.set("kind", "manifold");
   shape.write(file.metadata);
-  file.tensors["filters"] = {{shape.filters, shape.patch, shape.patch, 3}, tensor_of(filters).values};
+  file.tensors["filters"] = {{shape.filters, shape.patch, shape.patch, 3},
+                             tensor_of(filters).values};
   if (recipe.fit_prior) fit_prior(stills, shape, file, job);
   return file;
 }

@@ -1,9 +1,11 @@
 #include "train/map_loss.h"
 
 #include <cmath>
+#include <opencv2/core.hpp>
 
 #include "core/plane_math.h"
 #include "image/resampler.h"
+#include "train/media.h"
 #include "train/scores.h"
 
 namespace saliency {
@@ -29,10 +31,16 @@ double inner(const Planes& a, const Planes& b) {
 }
 
 // Returns the loss of `density`, which has a mean of 1, and writes its derivative by log density.
-double compare(const Planes& density, const Target& target, const LossOptions& options, Planes& slope) {
+double compare(const Planes& density, const Target& target, const LossOptions& options,
+               Planes& slope) {
   const Size size = density.size();
   const auto cells = static_cast<float>(size.area());
-  const cv::Mat truth = fixation_density(target.points, size, std::max(options.target_blur * target.degree * size.width, 0.4));
+  cv::Mat truth = fixation_density(target.points, size,
+                                   std::max(options.target_blur * target.degree * size.width, 0.4));
+  if (target.advice != nullptr)
+    cv::addWeighted(truth, 1 - target.advice_share, mat_of(*target.advice),
+                    target.advice_share / cells, 0, truth);
+  const auto nss_weight = static_cast<float>(options.nss * (1 - target.advice_share));
   const cv::Mat hits = fixation_density(target.points, size, 0.4);
   const float deviation = moments(density).deviation + 1e-6F;
   double likelihood = 0;
@@ -45,25 +53,31 @@ double compare(const Planes& density, const Target& target, const LossOptions& o
   slope.reshape(size);
   for_each_cell(size, [&](int x, int y) {
     const float p = density.at(x, y);
-    const float nss_slope = p * (hits.at<float>(y, x) - (1 + nss * (p - 1) / deviation) / cells) / deviation;
-    slope.at(x, y) = p / cells - truth.at<float>(y, x) - static_cast<float>(options.nss) * nss_slope;
+    const float nss_slope =
+        p * (hits.at<float>(y, x) - (1 + nss * (p - 1) / deviation) / cells) / deviation;
+    slope.at(x, y) = p / cells - truth.at<float>(y, x) - nss_weight * nss_slope;
   });
-  return -likelihood - options.nss * nss;
+  return -likelihood - nss_weight * nss;
 }
 
 }  // namespace
 
-void map_loss(const Planes& map, double blur, const Prior& prior, const Target& target, const LossOptions& options,
-              MapGradient& gradient) {
+void weigh_by_prior(const Planes& map, const Prior& prior, const Area& window, Planes& density) {
+  density.reshape(map.size());
+  prior.draw(1, window, density);
+  modulate(density, map);
+  normalise_mean(density);
+}
+
+void map_loss(const Planes& map, double blur, const Prior& prior, const Target& target,
+              const LossOptions& options, MapGradient& gradient) {
   const Size size = map.size();
   const Filter across = gaussian_filter(size.width, blur);
   const Filter down = gaussian_filter(size.height, blur);
   Planes blurred;
   Resampler(across, down).apply(map, blurred);
-  Planes density(size);
-  prior.draw(1, target.window, density);
-  modulate(density, blurred);
-  normalise_mean(density);
+  Planes density;
+  weigh_by_prior(blurred, prior, target.window, density);
 
   Planes slope;
   gradient.loss = compare(density, target, options, slope);

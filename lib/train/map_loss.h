@@ -11,6 +11,10 @@ struct Target {
   Points points;
   double degree = 0.03;  ///< As a share of the window's width.
   Area window;           ///< Mirrored if its left is the greater.
+  /// What other models predict there, with a mean of 1, and the share of the target that it makes
+  /// up.
+  const Planes* advice = nullptr;
+  double advice_share = 0;
 };
 
 struct LossOptions {
@@ -25,10 +29,13 @@ struct MapGradient {
   Prior::Terms prior{};
 };
 
+/// map * prior, with a mean of 1.
+void weigh_by_prior(const Planes& map, const Prior& prior, const Area& window, Planes& density);
+
 /// The loss of p = blur(map) * prior, normalised: the negative log likelihood of the fixations
 /// relative to a uniform map, less a multiple of NSS. The prior lies over the picture as it was
 /// seen, so that the atoms need not carry it.
-void map_loss(const Planes& map, double blur, const Prior& prior, const Target& target, const LossOptions& options,
-              MapGradient& gradient);
+void map_loss(const Planes& map, double blur, const Prior& prior, const Target& target,
+              const LossOptions& options, MapGradient& gradient);
 
 }  // namespace saliency

@@ -11,7 +11,8 @@ int chunks_of(const Matrix& matrix) {
 }
 
 int rows_of(const Matrix& matrix, int chunk) {
-  return static_cast<int>(std::min<Eigen::Index>(kChunk, matrix.rows() - Eigen::Index{chunk} * kChunk));
+  return static_cast<int>(
+      std::min<Eigen::Index>(kChunk, matrix.rows() - Eigen::Index{chunk} * kChunk));
 }
 }  // namespace
 
@@ -25,7 +26,8 @@ Matrix row_products(const Matrix& a, const Matrix& b, ThreadPool& pool) {
     Matrix part(count, right.columns());
     std::vector<int32_t> rows;
     std::vector<int32_t> terms;
-    multiply({&a(first, 0), ramp(rows, count, length), ramp(terms, length, 1)}, right.panels(), {part.data(), part.cols()});
+    multiply({&a(first, 0), ramp(rows, count, length), ramp(terms, length, 1)}, right.panels(),
+             {part.data(), part.cols()});
     result.middleRows(first, count) = part.leftCols(b.rows());
   });
   return result;
@@ -45,7 +47,8 @@ Matrix column_products(const Matrix& a, const Matrix& b, ThreadPool& pool) {
       const Eigen::Index first = Eigen::Index{chunk} * kChunk;
       const int count = rows_of(a, chunk);
       right.topLeftCorner(count, b.cols()) = b.middleRows(first, count);
-      multiply({&a(first, 0), ramp(rows, width, 1), ramp(terms, count, width)}, Panels<float>{right.data(), columns, columns},
+      multiply({&a(first, 0), ramp(rows, width, 1), ramp(terms, count, width)},
+               Panels<float>{right.data(), columns, columns},
                {.data = sums[share].data(), .stride = columns, .addend = sums[share].data()});
     }
   });

@@ -17,12 +17,15 @@ inline std::span<const float> values_of(const Matrix& matrix) {
 }
 
 inline Tensor tensor_of(const Matrix& matrix) {
-  return {{static_cast<int>(matrix.rows()), static_cast<int>(matrix.cols())}, {matrix.data(), matrix.data() + matrix.size()}};
+  return {{static_cast<int>(matrix.rows()), static_cast<int>(matrix.cols())},
+          {matrix.data(), matrix.data() + matrix.size()}};
 }
 
 /// Fills a matrix from the tensor `name`, which must have its shape.
 inline void read_matrix(const ModelFile& file, const std::string& name, Matrix& matrix) {
-  std::ranges::copy(file.tensor(name, {static_cast<int>(matrix.rows()), static_cast<int>(matrix.cols())}), matrix.data());
+  std::ranges::copy(
+      file.tensor(name, {static_cast<int>(matrix.rows()), static_cast<int>(matrix.cols())}),
+      matrix.data());
 }
 
 /// A B', for two matrices with rows of one length.

@@ -11,7 +11,8 @@ Matrix orthogonalised(Matrix x) {
   x /= x.norm() + 1e-12F;
   for (int round = 0; round < 5; ++round) {
     const Matrix gram = column_products(x, x, alone);
-    x = 3.4445F * x + row_products(x, 2.0315F * row_products(gram, gram, alone) - 4.775F * gram, alone);
+    x = 3.4445F * x +
+        row_products(x, 2.0315F * row_products(gram, gram, alone) - 4.775F * gram, alone);
   }
   return x;
 }
@@ -23,7 +24,8 @@ Optimiser::Optimiser(const StackShape& shape, size_t parameters, const Optimiser
   for (const Layer& layer : shape.layers) dictionaries_.push_back(layer.atoms);
 }
 
-void Optimiser::update(std::span<float> parameters, std::span<float> gradient, int step, int steps) {
+void Optimiser::update(std::span<float> parameters, std::span<float> gradient, int step,
+                       int steps) {
   constexpr float kLongestGradient = 2;
   constexpr float kMomentum = 0.95F;
   constexpr float kMemory = 0.995F;
@@ -37,16 +39,24 @@ void Optimiser::update(std::span<float> parameters, std::span<float> gradient, i
   first += (1 - kMomentum) * (slope - first);
   second += (1 - kMemory) * (slope.square() - second);
 
-  const double schedule = std::min((step + 1) / std::min(100.0, steps / 10.0 + 1), 1.0) * (1 - static_cast<double>(step) / steps);
-  const auto unbias = [step](float keep) { return 1 - std::pow(keep, static_cast<float>(step + 1)); };
-  Eigen::ArrayXf change = options_.rate * first / unbias(kMomentum) / ((second / unbias(kMemory)).sqrt() + 1e-8F);
+  const double schedule = std::min((step + 1) / std::min(100.0, steps / 10.0 + 1), 1.0) *
+                          (1 - static_cast<double>(step) / steps);
+  const auto unbias = [step](float keep) {
+    return 1 - std::pow(keep, static_cast<float>(step + 1));
+  };
+  Eigen::ArrayXf change =
+      options_.rate * first / unbias(kMomentum) / ((second / unbias(kMemory)).sqrt() + 1e-8F);
   change.tail(count - static_cast<Eigen::Index>(stack_parameters_)) *= kPriorBoost;
   for (const Block& block : dictionaries_) {
     const Eigen::Index atoms = block.shape.back();
-    const auto part = [&](float* all) { return Matrix::Map(all + block.offset, static_cast<Eigen::Index>(block.size) / atoms, atoms); };
-    const auto rate = static_cast<float>(options_.atom_rate > 0 ? options_.atom_rate : options_.rate);
+    const auto part = [&](float* all) {
+      return Matrix::Map(all + block.offset, static_cast<Eigen::Index>(block.size) / atoms, atoms);
+    };
+    const auto rate =
+        static_cast<float>(options_.atom_rate > 0 ? options_.atom_rate : options_.rate);
     if (options_.atom_rate > 0) {
-      part(change.data()) = rate * orthogonalised(kMomentum * part(first.data()) + (1 - kMomentum) * part(slope.data()));
+      part(change.data()) = rate * orthogonalised(kMomentum * part(first.data()) +
+                                                  (1 - kMomentum) * part(slope.data()));
     }
     part(change.data()) += rate * options_.decay * part(parameters.data());
   }

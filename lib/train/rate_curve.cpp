@@ -18,8 +18,10 @@ double mean_log_bytes(std::span<const RatePoint> curve, double low, double high)
     const double from = std::max(points[i - 1].decibels, low);
     const double to = std::min(points[i].decibels, high);
     if (to <= from) continue;
-    const double middle = ((from + to) / 2 - points[i - 1].decibels) / (points[i].decibels - points[i - 1].decibels);
-    integral += (to - from) * std::lerp(std::log(points[i - 1].bytes), std::log(points[i].bytes), middle);
+    const double middle =
+        ((from + to) / 2 - points[i - 1].decibels) / (points[i].decibels - points[i - 1].decibels);
+    integral +=
+        (to - from) * std::lerp(std::log(points[i - 1].bytes), std::log(points[i].bytes), middle);
   }
   return integral / (high - low);
 }

@@ -14,13 +14,15 @@ constexpr size_t kMaxRecipeBytes = 64 << 10;
 ModelFile train_paper(const PaperRecipe& recipe, std::span<const DataSet> sets, Job& job) {
   const LcksvdOptions& options = recipe.options;
   const LabelledDictionary dictionary =
-      learn_lcksvd(sample_windows(sets, recipe.shape, options.samples, options.share, job), recipe.shape, options, job);
+      learn_lcksvd(sample_windows(sets, recipe.shape, options.samples, options.share, job),
+                   recipe.shape, options, job);
   ModelFile file;
   file.metadata.set("kind", "lcksvd");
   file.metadata.set("coder", "omp");
   recipe.shape.write(file.metadata);
   file.tensors["atoms"] = tensor_of(dictionary.atoms);
-  file.tensors["weights"] = {{recipe.shape.atoms}, {dictionary.weights.begin(), dictionary.weights.end()}};
+  file.tensors["weights"] = {{recipe.shape.atoms},
+                             {dictionary.weights.begin(), dictionary.weights.end()}};
   return file;
 }
 
@@ -30,7 +32,8 @@ std::string fingerprint_of(std::span<const DataSet> sets) {
     text += fmt::format("{} {}\n", set.summary(), set.degree);
     for (const Stimulus& stimulus : set.stimuli) {
       text += fmt::format("{} {} ", stimulus.path.filename().string(), file_size(stimulus.path));
-      for (const Fixation& at : stimulus.fixations) text += fmt::format("{} {} {} {} ", at.x, at.y, at.start, at.end);
+      for (const Fixation& at : stimulus.fixations)
+        text += fmt::format("{} {} {} {} ", at.x, at.y, at.start, at.end);
       text = sha256(text);
     }
   }
@@ -44,10 +47,12 @@ Recipe Recipe::parse(std::string_view bytes, std::span<const std::string> change
   recipe.text = decode_text(bytes);
   for (const std::string& change : changes) {
     const size_t dot = change.find('.');
-    if (change.find('=') == std::string::npos || dot > change.find('=') || change.find('\n') != std::string::npos) {
+    if (change.find('=') == std::string::npos || dot > change.find('=') ||
+        change.find('\n') != std::string::npos) {
       throw Error("the change \"{}\" is not of the form group.key=value", change);
     }
-    recipe.text += fmt::format("\n[{}]\n{}\n", change.substr(0, dot), decode_text(change.substr(dot + 1)));
+    recipe.text +=
+        fmt::format("\n[{}]\n{}\n", change.substr(0, dot), decode_text(change.substr(dot + 1)));
   }
   const Settings settings = parse_key_file(recipe.text);
   recipe.seed = settings.integer("model.seed", {0, INT32_MAX, recipe.seed});
@@ -58,7 +63,8 @@ Recipe Recipe::parse(std::string_view bytes, std::span<const std::string> change
     recipe.method = PaperRecipe{OmpShape::read(settings), LcksvdOptions::read(settings)};
   } else {
     const std::string& start = recipe.start = settings.text("model.start", "");
-    recipe.method = RefineRecipe::read(settings, start.empty() ? std::nullopt : std::optional(read_model_file(start)));
+    recipe.method = RefineRecipe::read(
+        settings, start.empty() ? std::nullopt : std::optional(read_model_file(start)));
   }
   settings.reject_unread();
   return recipe;
@@ -67,16 +73,20 @@ Recipe Recipe::parse(std::string_view bytes, std::span<const std::string> change
 Recipe Recipe::load(const std::string& name, std::span<const std::string> changes) {
   const auto preset = preset_file(name + ".recipe");
   if (std::error_code ignored; !preset && !std::filesystem::exists(name, ignored)) {
-    throw Error("{}: there is no such file, and the built-in recipes are {}", name, preset_names({}, ".recipe"));
+    throw Error("{}: there is no such file, and the built-in recipes are {}", name,
+                preset_names({}, ".recipe"));
   }
   const std::string bytes = preset ? std::string(*preset) : read_file(name, kMaxRecipeBytes);
   return naming(name, [&] { return parse(bytes, changes); });
 }
 
-ModelFile train(const Recipe& recipe, std::span<const DataSet> sets, std::span<const DataSet> validation, Job& job) {
+ModelFile train(const Recipe& recipe, std::span<const DataSet> sets,
+                std::span<const DataSet> validation, Job& job) {
   const auto* refinement = std::get_if<RefineRecipe>(&recipe.method);
-  const ModelFile* start = refinement != nullptr && refinement->start ? &*refinement->start : nullptr;
-  job.begin(recipe.seed, recipe.text + fingerprint_of(sets) + fingerprint_of(validation) + (start != nullptr ? start->serialise() : ""));
+  const ModelFile* start =
+      refinement != nullptr && refinement->start ? &*refinement->start : nullptr;
+  job.begin(recipe.seed, recipe.text + fingerprint_of(sets) + fingerprint_of(validation) +
+                             (start != nullptr ? start->serialise() : ""));
 
   ModelFile file;
   if (refinement != nullptr) {

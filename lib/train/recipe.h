@@ -31,6 +31,7 @@ struct Recipe {
 };
 
 /// Trains a model, and records in it the recipe and the credit and terms of the data.
-ModelFile train(const Recipe& recipe, std::span<const DataSet> sets, std::span<const DataSet> validation, Job& job);
+ModelFile train(const Recipe& recipe, std::span<const DataSet> sets,
+                std::span<const DataSet> validation, Job& job);
 
 }  // namespace saliency

@@ -1,181 +1,153 @@
 #include "train/refine.h"
 
-#include <numeric>
-
 #include "core/error.h"
 #include "lcksvd/stack_model.h"
-#include "train/backward.h"
+#include "train/descent.h"
 #include "train/evaluation.h"
 #include "train/stack_start.h"
 
 namespace saliency {
 namespace {
 
-enum Purpose : uint8_t { kOrder = 6, kView };
 const char* const kStage = "refining";
 constexpr int kValidations = 8;
+constexpr double kNoScore = -1000;
 
-// The parameter vector is the stack's, then the prior of each data set.
+Tensor flat_tensor(const std::vector<float>& values) {
+  return {{static_cast<int>(values.size())}, values};
+}
+
+// Trains the teachers one after another, and then the model.
 class Refiner {
  public:
-  Refiner(const RefineRecipe& recipe, std::span<const DataSet> sets, Job& job)
+  Refiner(const RefineRecipe& recipe, std::span<const DataSet> sets,
+          std::span<const DataSet> validation, Job& job)
       : recipe_(recipe),
-        shape_(recipe.shape),
+        sets_(sets),
+        validation_(validation),
         job_(job),
-        examples_(load_examples(sets, stored_pixels(), recipe.clip_period, job)),
         shares_(sets.size()),
-        parameters_(shape_.parameters + sets.size() * Prior::kTerms),
-        optimiser_(shape_, parameters_.size(), recipe.optimiser),
-        gradients_(recipe.batch),
-        losses_(recipe.batch) {
-    if (examples_.empty()) throw Error("no frame has five fixations in progress, so there is nothing to train on");
-    for (const Example& example : examples_) shares_[example.set] += 1.F / static_cast<float>(examples_.size());
-    for (int thread = 0; thread < job.pool().size(); ++thread) workers_.push_back(std::make_unique<Worker>());
-    steps_ = static_cast<int>((recipe.passes * examples_.size() + recipe.batch - 1) / recipe.batch);
-    if (const auto saved = job.restore(kStage)) {
-      restore(*saved);
-    } else {
-      start(sets);
-    }
+        saved_(job.restore(kStage)) {
+    // Enough that the closest crop is seldom enlarged.
+    const FeatureSpec& features = recipe.shape.features;
+    examples_ =
+        load_examples(sets, 2.2 * features.blocks * std::pow(features.picture().luma_side, 2),
+                      recipe.clip_period, job);
+    if (examples_.empty())
+      throw Error("no frame has five fixations in progress, so there is nothing to train on");
+    for (const Example& example : examples_)
+      shares_[example.set] += 1.F / static_cast<float>(examples_.size());
   }
 
-  ModelFile run(std::span<const DataSet> validation) {
-    // A model that is being fine-tuned must be beaten to be replaced.
-    if (step_ == 0 && recipe_.start) validate(validation);
-    double loss = 0;
-    for (int taken = 1; step_ < steps_; ++taken) {
-      loss += (take_step() - loss) / std::min(taken, 300);
-      job_.progress(kStage, ++step_, steps_, fmt::format("loss {:.3f}", loss));
-      if (int64_t{step_} * kValidations % steps_ < kValidations) validate(validation);
-      job_.save(kStage, [this] { return state(); });
+  ModelFile run() {
+    while (saved_ && saved_->tensors.contains(teacher_name(teachers_.size()))) {
+      teachers_.push_back(saved_tensor(teacher_name(teachers_.size()), parameter_count()));
     }
-    return model_of(best_score_ > kNoScore ? best_ : parameters_);
+    while (std::ssize(teachers_) < recipe_.teachers)
+      teachers_.push_back(descend(static_cast<int>(teachers_.size()) + 1));
+    const std::vector<float> last = descend(0);
+    return model_of(best_score_ > kNoScore ? best_ : last);
   }
 
  private:
-  static constexpr double kNoScore = -1000;
-
-  struct Worker {
-    ThreadPool alone;
-    Augmenter augmenter;
-    StackPass pass{true};
-    Backward backward;
-    Planes map;
-    MapGradient slope;
-  };
-
-  // Enough that the closest crop is seldom enlarged.
-  double stored_pixels() const {
-    return 2.2 * shape_.features.blocks * std::pow(shape_.features.picture().luma_side, 2);
+  static std::string teacher_name(size_t index) { return fmt::format("teacher-{}", index); }
+  size_t parameter_count() const { return prior_offset(recipe_.shape, sets_.size()); }
+  int steps_for(int passes) const {
+    return static_cast<int>((passes * examples_.size() + recipe_.batch - 1) / recipe_.batch);
   }
-  size_t prior_offset(size_t set) const { return shape_.parameters + set * Prior::kTerms; }
-
-  void start(std::span<const DataSet> sets) {
-    std::ranges::copy(starting_parameters(recipe_, sets, examples_, job_), parameters_.begin());
-    const Prior prior = recipe_.start ? StackModel(*recipe_.start).prior() : Prior{{-1, -1, 0, 0, -1}};
-    for (size_t set = 0; set < shares_.size(); ++set) std::ranges::copy(prior.weights, &parameters_[prior_offset(set)]);
-    best_ = parameters_;
+  std::vector<float> saved_tensor(const std::string& name, size_t size) const {
+    return saved_->tensor(name, {static_cast<int>(size)});
   }
 
-  ModelFile state() {
-    const auto tensor = [](const std::vector<float>& values) { return Tensor{{static_cast<int>(values.size())}, values}; };
-    ModelFile file{{}, {{"parameters", tensor(parameters_)}, {"best", tensor(best_)}, {"optimiser", tensor(optimiser_.state())}}};
-    file.metadata.set("step", step_);
+  std::vector<float> start(int run) const {
+    std::vector<float> parameters = starting_parameters(recipe_, sets_, examples_, run, job_);
+    const Prior prior =
+        recipe_.start ? StackModel(*recipe_.start).prior() : Prior{{-1, -1, 0, 0, -1}};
+    for (size_t set = 0; set < sets_.size(); ++set)
+      std::ranges::copy(prior.weights, std::back_inserter(parameters));
+    return parameters;
+  }
+
+  // Run 0 is the model's; the others are teachers'.
+  std::vector<float> descend(int run) {
+    const bool last = run == 0;
+    Descent descent(recipe_, examples_,
+                    saved_ ? saved_tensor("parameters", parameter_count()) : start(run),
+                    last ? std::span(teachers_) : std::span<std::vector<float>>(), run, job_);
+    const int steps = steps_for(last ? recipe_.passes : recipe_.teacher_passes);
+    int step = 0;
+    best_ = descent.parameters();
+    if (saved_) {
+      step = saved_->metadata.integer("step", {0, steps});
+      best_score_ = saved_->metadata.number("best-score", {kNoScore, -kNoScore});
+      best_ = saved_tensor("best", parameter_count());
+      descent.optimiser().state() = saved_tensor("optimiser", 2 * parameter_count());
+      saved_.reset();
+    } else if (last && recipe_.start) {
+      validate(descent.parameters(),
+               0);  // A model that is being fine-tuned must be beaten to be replaced.
+    }
+
+    const int teacher_steps = steps_for(recipe_.teacher_passes);
+    const int before = static_cast<int>(teachers_.size()) * teacher_steps;
+    const int total = recipe_.teachers * teacher_steps + steps_for(recipe_.passes);
+    double loss = 0;
+    for (int taken = 1; step < steps; ++taken) {
+      loss += (descent.take_step(step, steps) - loss) / std::min(taken, 300);
+      job_.progress(
+          kStage, before + ++step, total,
+          fmt::format("{}loss {:.3f}", last ? "" : fmt::format("teacher {}, ", run), loss));
+      if (last && int64_t{step} * kValidations % steps < kValidations)
+        validate(descent.parameters(), before + step);
+      job_.save(kStage, [&] { return state(descent, step); });
+    }
+    return descent.parameters();
+  }
+
+  ModelFile state(Descent& descent, int step) const {
+    ModelFile file{{},
+                   {{"parameters", flat_tensor(descent.parameters())},
+                    {"best", flat_tensor(best_)},
+                    {"optimiser", flat_tensor(descent.optimiser().state())}}};
+    for (size_t i = 0; i < teachers_.size(); ++i)
+      file.tensors[teacher_name(i)] = flat_tensor(teachers_[i]);
+    file.metadata.set("step", step);
     file.metadata.set("best-score", best_score_);
     return file;
-  }
-
-  void restore(const ModelFile& file) {
-    const auto count = static_cast<int>(parameters_.size());
-    parameters_ = file.tensor("parameters", {count});
-    best_ = file.tensor("best", {count});
-    optimiser_.state() = file.tensor("optimiser", {2 * count});
-    step_ = file.metadata.integer("step", {0, steps_});
-    best_score_ = file.metadata.number("best-score", {kNoScore, -kNoScore});
   }
 
   // The model's one prior is the mean of the data sets' own, by their sizes.
   ModelFile model_of(const std::vector<float>& parameters) const {
     Prior prior;
-    for (size_t set = 0; set < shares_.size(); ++set) {
-      for (int k = 0; k < Prior::kTerms; ++k) prior.weights[k] += shares_[set] * parameters[prior_offset(set) + k];
-    }
-    return stack_file(shape_, parameters, prior);
+    for_each_cell({Prior::kTerms, static_cast<int>(sets_.size())}, [&](int k, int set) {
+      prior.weights[k] += shares_[set] * parameters[prior_offset(recipe_.shape, set) + k];
+    });
+    return stack_file(recipe_.shape, parameters, prior);
   }
 
-  void validate(std::span<const DataSet> sets) {
-    if (sets.empty()) return;
-    const auto model = std::make_shared<StackModel>(model_of(parameters_));
+  void validate(const std::vector<float>& parameters, int step) {
+    if (validation_.empty()) return;
+    const auto model = std::make_shared<StackModel>(model_of(parameters));
     double score = 0;
-    for (const DataSet& set : sets) {
+    for (const DataSet& set : validation_) {
       const Scores scores = evaluate(model, {}, set, job_.pool()).model;
-      job_.log(fmt::format("validation on {} at step {}: NSS {:.3f}, CC {:.3f}, KL {:.3f}", set.name, step_, scores.nss, scores.cc, scores.kl));
-      score += scores.nss / static_cast<double>(sets.size());
+      job_.log(fmt::format("validation on {} at step {}: NSS {:.3f}, CC {:.3f}, KL {:.3f}",
+                           set.name, step, scores.nss, scores.cc, scores.kl));
+      score += scores.nss / static_cast<double>(validation_.size());
     }
     if (score <= best_score_) return;
     best_score_ = score;
-    best_ = parameters_;
-  }
-
-  // Each pass shows every example once, in an order of its own.
-  const Example& example_at(uint64_t position) {
-    if (const uint64_t pass = position / examples_.size(); order_.empty() || pass != order_pass_) {
-      order_.resize(examples_.size());
-      std::iota(order_.begin(), order_.end(), 0);
-      Random random = job_.random(kOrder, order_pass_ = pass);
-      std::ranges::shuffle(order_, random);
-    }
-    return examples_[order_[position % examples_.size()]];
-  }
-
-  double add_gradient(const Example& example, const Stack& stack, std::span<const PackedMatrix<float>> transposed,
-                      Random random, Worker& worker, std::span<float> gradient) const {
-    Augmenter& view = worker.augmenter;
-    view.draw(example, shape_.features, recipe_.augmentation, random);
-    if (view.target().points.empty()) return 0;
-    worker.pass.run(stack, view.features(), view.motion(), worker.alone, worker.map);
-    Prior prior;
-    std::copy_n(&parameters_[prior_offset(example.set)], Prior::kTerms, prior.weights.begin());
-    map_loss(worker.map, stack.blur(), prior, view.target(), recipe_.loss, worker.slope);
-    worker.backward.run(stack, transposed, worker.pass, worker.slope.log_map, gradient);
-    gradient[shape_.blur.offset] = worker.slope.log_blur;
-    std::ranges::copy(worker.slope.prior, &gradient[prior_offset(example.set)]);
-    return worker.slope.loss;
-  }
-
-  // Each example's gradient is kept apart and summed in order, so threads cannot change the result.
-  double take_step() {
-    const Stack stack(shape_, parameters_, Precision::kFloat);
-    const auto transposed = transposed_atoms(stack);
-    const uint64_t first = static_cast<uint64_t>(step_) * recipe_.batch;
-    std::vector<const Example*> batch(recipe_.batch);
-    for (size_t i = 0; i < batch.size(); ++i) batch[i] = &example_at(first + i);
-    job_.pool().for_each(recipe_.batch, [&](int i, int thread) {
-      gradients_[i].assign(parameters_.size(), 0);
-      losses_[i] = add_gradient(*batch[i], stack, transposed, job_.random(kView, first + i), *workers_[thread], gradients_[i]);
-    });
-    const auto all = [this](int i) { return Eigen::ArrayXf::Map(gradients_[i].data(), std::ssize(parameters_)); };
-    for (int i = 1; i < recipe_.batch; ++i) all(0) += all(i);
-    all(0) /= static_cast<float>(recipe_.batch);
-    if (!all(0).allFinite()) throw Error("training diverged at step {}; lower refine.rate and refine.atom-rate", step_);
-    optimiser_.update(parameters_, gradients_[0], step_, steps_);
-    return std::reduce(losses_.begin(), losses_.end()) / recipe_.batch;
+    best_ = parameters;
   }
 
   const RefineRecipe& recipe_;
-  const StackShape& shape_;
+  std::span<const DataSet> sets_;
+  std::span<const DataSet> validation_;
   Job& job_;
   std::vector<Example> examples_;
   std::vector<float> shares_;
-  std::vector<float> parameters_;
-  Optimiser optimiser_;
-  std::vector<std::vector<float>> gradients_;
-  std::vector<double> losses_;
-  std::vector<std::unique_ptr<Worker>> workers_;
-  std::vector<size_t> order_;
-  uint64_t order_pass_ = 0;
-  int steps_ = 0;
-  int step_ = 0;
+  std::optional<ModelFile> saved_;  // A checkpoint that has not been taken up yet.
+  std::vector<std::vector<float>> teachers_;
   std::vector<float> best_;
   double best_score_ = kNoScore;
 };
@@ -206,6 +178,10 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
   result.shape = StackShape::read(start ? start->metadata : recipe);
   result.passes = recipe.integer("refine.passes", {1, 100000, result.passes});
   result.batch = recipe.integer("refine.batch", {1, 256, result.batch});
+  result.teachers = recipe.integer("refine.teachers", {0, 32, result.teachers});
+  result.teacher_passes =
+      recipe.integer("refine.teacher-passes", {1, 10000, result.teacher_passes});
+  result.teacher_share = recipe.number("refine.teacher-share", {0, 1, result.teacher_share});
   result.clip_period = recipe.number("refine.clip-period", {0.01, 100, result.clip_period});
   result.hold_out = recipe.number("refine.hold-out", {0, 0.5, result.hold_out});
   result.optimiser = {recipe.number("refine.rate", {0, 1, result.optimiser.rate}),
@@ -222,10 +198,11 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
   return result;
 }
 
-ModelFile refine(const RefineRecipe& recipe, std::span<const DataSet> sets, std::span<const DataSet> validation, Job& job) {
+ModelFile refine(const RefineRecipe& recipe, std::span<const DataSet> sets,
+                 std::span<const DataSet> validation, Job& job) {
   std::vector<DataSet> training(sets.begin(), sets.end());
   const std::vector<DataSet> held = hold_out(training, validation.empty() ? recipe.hold_out : 0);
-  return Refiner(recipe, training, job).run(validation.empty() ? std::span(held) : validation);
+  return Refiner(recipe, training, validation.empty() ? std::span(held) : validation, job).run();
 }
 
 }  // namespace saliency

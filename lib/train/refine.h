@@ -14,6 +14,11 @@ struct RefineRecipe {
   StackShape shape;
   int passes = 20;
   int batch = 8;
+  /// Stacks that are trained first, each from a random start of its own. Their mean map then makes
+  /// up a share of the model's target, which evens out the noise of a few viewers' fixations.
+  int teachers = 0;
+  int teacher_passes = 20;
+  double teacher_share = 0.7;
   double clip_period = 0.4;  ///< Seconds between the frames that are taken from a clip.
   /// The share of the pictures and clips that is held out to choose the best pass, when no
   /// validation set is given.
@@ -30,6 +35,7 @@ struct RefineRecipe {
 };
 
 /// Returns the model that scored best on `validation`, or the last one if there is none.
-ModelFile refine(const RefineRecipe& recipe, std::span<const DataSet> sets, std::span<const DataSet> validation, Job& job);
+ModelFile refine(const RefineRecipe& recipe, std::span<const DataSet> sets,
+                 std::span<const DataSet> validation, Job& job);
 
 }  // namespace saliency

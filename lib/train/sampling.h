@@ -14,7 +14,9 @@ struct WindowSamples {
 };
 
 /// Section III-A. From each picture and scale, draws `count` windows centred in the top `share` of
-/// the fixation density, in proportion to it, and as many from the bottom `share`. Clips are passed over.
-WindowSamples sample_windows(std::span<const DataSet> sets, const OmpShape& shape, int count, double share, Job& job);
+/// the fixation density, in proportion to it, and as many from the bottom `share`. Clips are passed
+/// over.
+WindowSamples sample_windows(std::span<const DataSet> sets, const OmpShape& shape, int count,
+                             double share, Job& job);
 
 }  // namespace saliency

@@ -35,7 +35,7 @@ double roc_area(const std::vector<float>& positives, const std::vector<float>& n
 }
 
 // One row a point: its Gaussian along one axis.
-cv::Mat profiles(const Points& points, float cv::Point2f::*axis, int side, double sigma) {
+cv::Mat profiles(const Points& points, float cv::Point2f::* axis, int side, double sigma) {
   cv::Mat rows(static_cast<int>(points.size()), side, CV_32F);
   for (int i = 0; i < rows.rows; ++i) {
     const float middle = points[i].*axis * static_cast<float>(side) - 0.5F;
@@ -53,7 +53,8 @@ cv::Mat profiles(const Points& points, float cv::Point2f::*axis, int side, doubl
 
 Scores Scores::mean(std::span<const Scores> all) {
   Scores result;
-  for (const auto field : {&Scores::auc, &Scores::sauc, &Scores::nss, &Scores::cc, &Scores::sim, &Scores::kl}) {
+  for (const auto field :
+       {&Scores::auc, &Scores::sauc, &Scores::nss, &Scores::cc, &Scores::sim, &Scores::kl}) {
     for (const Scores& one : all) result.*field += one.*field / static_cast<double>(all.size());
   }
   return result;
@@ -63,7 +64,8 @@ cv::Mat fixation_density(const Points& points, Size size, double sigma) {
   const cv::Mat down = profiles(points, &cv::Point2f::y, size.height, sigma);
   const int columns = round_up(size.width, kLanes);
   cv::Mat across;
-  cv::copyMakeBorder(profiles(points, &cv::Point2f::x, size.width, sigma), across, 0, 0, 0, columns - size.width, cv::BORDER_CONSTANT);
+  cv::copyMakeBorder(profiles(points, &cv::Point2f::x, size.width, sigma), across, 0, 0, 0,
+                     columns - size.width, cv::BORDER_CONSTANT);
   cv::Mat padded(size.height, columns, CV_32F);
   std::vector<int32_t> rows;
   std::vector<int32_t> terms;
@@ -95,7 +97,8 @@ Scores score_map(const cv::Mat& map, const Points& points, const Points& others,
     cv::Scalar truth_deviation;
     cv::meanStdDev(truth, truth_mean, truth_deviation);
     scores.nss = (cv::mean(hits)[0] - mean[0]) / deviation[0];
-    scores.cc = (map.dot(truth) / count - mean[0] * truth_mean[0]) / (deviation[0] * truth_deviation[0] + 1e-30);
+    scores.cc = (map.dot(truth) / count - mean[0] * truth_mean[0]) /
+                (deviation[0] * truth_deviation[0] + 1e-30);
   }
   scores.sim = cv::sum(cv::min(share, truth))[0];
   constexpr double kTiny = 2.2204e-16;

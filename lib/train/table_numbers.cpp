@@ -21,18 +21,21 @@ std::optional<double> value_with(std::string_view cell, char decimal) {
     plain = "-";
     cell.remove_prefix(3);
   }
-  const std::array<std::string_view, 5> groupers{decimal == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F"};
+  const std::array<std::string_view, 5> groupers{decimal == '.' ? "," : ".", " ", "'", "\u00A0",
+                                                 "\u202F"};
   int digits = 0;  // Since the start or the last group mark.
   bool grouped = false;
   while (!cell.empty() && cell.front() != decimal) {
-    const auto* const mark = std::ranges::find_if(groupers, [&](auto text) { return cell.starts_with(text); });
+    const auto* const mark =
+        std::ranges::find_if(groupers, [&](auto text) { return cell.starts_with(text); });
     if (mark == groupers.end()) {
       digits += g_ascii_isdigit(cell.front()) ? 1 : 0;
       plain += cell.front();
       cell.remove_prefix(1);
       continue;
     }
-    if (grouped ? digits != 3 : digits < 1 || digits > 3 || plain[plain.size() - digits] == '0') return {};
+    if (grouped ? digits != 3 : digits < 1 || digits > 3 || plain[plain.size() - digits] == '0')
+      return {};
     cell.remove_prefix(mark->size());
     grouped = true;
     digits = 0;
@@ -46,7 +49,8 @@ struct Readings {
   std::optional<double> point;
   std::optional<double> comma;
 
-  Readings(std::string_view cell, double most) : point(value_with(cell, '.')), comma(value_with(cell, ',')) {
+  Readings(std::string_view cell, double most)
+      : point(value_with(cell, '.')), comma(value_with(cell, ',')) {
     if (!point || !comma || *point == *comma) return;
     if (std::abs(*point) > most) {
       point.reset();
@@ -69,13 +73,17 @@ std::optional<double> TableNumbers::read(std::string_view cell, double most) con
   const auto [point, comma] = Readings(cell, most);
   if (!point && !comma) {
     const std::string text(cell);
-    if (std::ranges::any_of(kMissing, [&](auto mark) { return g_ascii_strcasecmp(mark, text.c_str()) == 0; })) return {};
+    if (std::ranges::any_of(kMissing,
+                            [&](auto mark) { return g_ascii_strcasecmp(mark, text.c_str()) == 0; }))
+      return {};
     throw Error("\"{}\" is not a number", cell);
   }
   if (!point || !comma || *point == *comma) return point ? point : comma;
   if (decimal_point_ != decimal_comma_) return decimal_point_ ? point : comma;
-  if (delimiter_ == ',' && !decimal_comma_ && cell.find(',') == std::string_view::npos) return point;
-  throw Error("\"{}\" could be {} or {}; save the table without thousands separators", cell, *point, *comma);
+  if (delimiter_ == ',' && !decimal_comma_ && cell.find(',') == std::string_view::npos)
+    return point;
+  throw Error("\"{}\" could be {} or {}; save the table without thousands separators", cell, *point,
+              *comma);
 }
 
 }  // namespace saliency

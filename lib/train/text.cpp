@@ -11,11 +11,13 @@ std::string decode_text(std::string_view bytes) {
   if (bytes.empty()) return {};
   UErrorCode status = U_ZERO_ERROR;
   int32_t mark = 0;
-  const char* encoding = ucnv_detectUnicodeSignature(bytes.data(), static_cast<int32_t>(bytes.size()), &mark, &status);
+  const char* encoding =
+      ucnv_detectUnicodeSignature(bytes.data(), static_cast<int32_t>(bytes.size()), &mark, &status);
   bytes.remove_prefix(mark);
   gsize length = 0;
-  g_autofree char* text = g_convert(bytes.data(), std::ssize(bytes), "UTF-8", encoding != nullptr ? encoding : "UTF-8",
-                                    nullptr, &length, nullptr);
+  g_autofree char* text =
+      g_convert(bytes.data(), std::ssize(bytes), "UTF-8", encoding != nullptr ? encoding : "UTF-8",
+                nullptr, &length, nullptr);
   if (text == nullptr || !g_utf8_validate_len(text, length, nullptr)) {
     throw Error("the text is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8");
   }

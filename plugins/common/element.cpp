@@ -74,10 +74,18 @@ void Element::follow_controllers(const GstSegment& segment, GstClockTime pts) co
   if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(element_), time);
 }
 
-void Element::post(GstMessageType type, GQuark domain, int code, const char* sentence, const std::string& cause) const {
+void Element::post(GstMessageType type, GQuark domain, int code, const char* sentence,
+                   const std::string& cause) const {
   g_autofree char* valid = g_utf8_make_valid(cause.c_str(), -1);
-  gst_element_message_full(element_, type, domain, code, g_strdup_printf("%s: %s", sentence, valid), nullptr, __FILE__,
-                           GST_FUNCTION, __LINE__);
+  gst_element_message_full(element_, type, domain, code, g_strdup_printf("%s: %s", sentence, valid),
+                           nullptr, __FILE__, GST_FUNCTION, __LINE__);
+}
+
+GType with_presets(GType type) {
+  const GInterfaceInfo defaults{};
+  if (!g_type_is_a(type, GST_TYPE_PRESET))
+    g_type_add_interface_static(type, GST_TYPE_PRESET, &defaults);
+  return type;
 }
 
 void install_properties(void* klass, std::initializer_list<GParamSpec*> specs) {
@@ -88,21 +96,25 @@ void install_properties(void* klass, std::initializer_list<GParamSpec*> specs) {
 GType enum_type(const char* name, std::vector<GEnumValue> enumerators) {
   enumerators.push_back({});
   // A static type keeps its table for good.
-  const auto* table = static_cast<GEnumValue*>(g_memdup2(enumerators.data(), enumerators.size() * sizeof(GEnumValue)));
+  const auto* table = static_cast<GEnumValue*>(
+      g_memdup2(enumerators.data(), enumerators.size() * sizeof(GEnumValue)));
   const GType type = g_enum_register_static(name, table);
   gst_type_mark_as_plugin_api(type, {});
   return type;
 }
 
 void describe(void* klass, const char* name, const char* classes, const char* description) {
-  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), name, classes, description, "The gst-saliency authors");
+  gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), name, classes, description,
+                                        "The gst-saliency authors");
 }
 
-void add_pad_template(void* klass, const char* name, GstPadDirection direction, const std::string& caps, GType pad_type) {
+void add_pad_template(void* klass, const char* name, GstPadDirection direction,
+                      const std::string& caps, GType pad_type) {
   const Owned<GstCaps> parsed(gst_caps_from_string(caps.c_str()));
   GST_MINI_OBJECT_FLAG_SET(parsed.get(), GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-  gst_element_class_add_pad_template(GST_ELEMENT_CLASS(klass),
-                                     gst_pad_template_new_with_gtype(name, direction, GST_PAD_ALWAYS, parsed.get(), pad_type));
+  gst_element_class_add_pad_template(
+      GST_ELEMENT_CLASS(klass),
+      gst_pad_template_new_with_gtype(name, direction, GST_PAD_ALWAYS, parsed.get(), pad_type));
 }
 
 void initialise_plugin(const char* category) {

@@ -46,7 +46,8 @@ class Element {
   void follow_controllers(const GstSegment& segment, GstClockTime pts) const;
 
   /// Posts an error or a warning: a sentence for the user, and then the cause.
-  void post(GstMessageType type, GQuark domain, int code, const char* sentence, const std::string& cause) const;
+  void post(GstMessageType type, GQuark domain, int code, const char* sentence,
+            const std::string& cause) const;
 
   /// Runs `step`. An exception becomes an element error and gives `failure`.
   template <typename Result, typename Step>
@@ -54,7 +55,8 @@ class Element {
     try {
       return step();
     } catch (const std::exception& error) {
-      post(GST_MESSAGE_ERROR, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "Could not process the video", error.what());
+      post(GST_MESSAGE_ERROR, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED,
+           "Could not process the video", error.what());
       return failure;
     }
   }
@@ -76,6 +78,9 @@ template <typename Impl>
 Impl& self(void* object) {
   return *static_cast<Impl*>(static_cast<Instance<typename Impl::Parent>*>(object)->self);
 }
+
+/// Gives a type the GstPreset interface, unless it inherits it, and returns the type.
+GType with_presets(GType type);
 
 /// Registers the GType for `Impl`, which gives Parent, ParentClass, kTypeName, parent_type() and
 /// class_init(). An abstract `Impl` gives an abstract type.
@@ -107,16 +112,20 @@ GType type_of() {
       object->self = new Impl(&object->parent);
     }
   };
-  static const GType type = g_type_register_static_simple(
-      Impl::parent_type(), Impl::kTypeName, sizeof(typename Impl::ParentClass), class_init, sizeof(Object), instance_init,
-      std::is_abstract_v<Impl> ? G_TYPE_FLAG_ABSTRACT : GTypeFlags{});
+  static const GType type = with_presets(g_type_register_static_simple(
+      Impl::parent_type(), Impl::kTypeName, sizeof(typename Impl::ParentClass), class_init,
+      sizeof(Object), instance_init,
+      std::is_abstract_v<Impl> ? G_TYPE_FLAG_ABSTRACT : GTypeFlags{}));
   return type;
 }
 
-/// Flags of a property that may change at any time, and of one that is read when the element starts.
-inline constexpr auto kLive = static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING);
+/// Flags of a property that may change at any time, and of one that is read when the element
+/// starts.
+inline constexpr auto kLive = static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS |
+                                                       GST_PARAM_MUTABLE_PLAYING);
 inline constexpr auto kControllable = static_cast<GParamFlags>(kLive | GST_PARAM_CONTROLLABLE);
-inline constexpr auto kAtStart = static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY);
+inline constexpr auto kAtStart =
+    static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY);
 
 void install_properties(void* klass, std::initializer_list<GParamSpec*> specs);
 
@@ -124,8 +133,8 @@ void install_properties(void* klass, std::initializer_list<GParamSpec*> specs);
 GType enum_type(const char* name, std::vector<GEnumValue> enumerators);
 
 void describe(void* klass, const char* name, const char* classes, const char* description);
-void add_pad_template(void* klass, const char* name, GstPadDirection direction, const std::string& caps,
-                      GType pad_type = GST_TYPE_PAD);
+void add_pad_template(void* klass, const char* name, GstPadDirection direction,
+                      const std::string& caps, GType pad_type = GST_TYPE_PAD);
 
 /// Sets up the debug category and the meta. Each plugin calls it first.
 void initialise_plugin(const char* category);

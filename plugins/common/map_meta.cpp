@@ -22,12 +22,17 @@ bool is_kind(const GstVideoRegionOfInterestMeta& region, RegionKind kind) {
 
 SharedMap::SharedMap(const Density& density, GstClockTime timestamp)
     : area_(density.area),
-      info_{.width = density.values.width(), .height = density.values.height(), .timestamp = timestamp, .shot = density.shot} {
+      info_{.width = density.values.width(),
+            .height = density.values.height(),
+            .timestamp = timestamp,
+            .shot = density.shot} {
   const size_t count = density.values.size().area();
   auto* cells = static_cast<float*>(g_malloc_n(count, sizeof(float)));
-  for (ptrdiff_t y = 0; y < info_.height; ++y) std::ranges::copy(density.values.line(static_cast<int>(y)), cells + y * info_.width);
+  for (ptrdiff_t y = 0; y < info_.height; ++y)
+    std::ranges::copy(density.values.line(static_cast<int>(y)), cells + y * info_.width);
   const size_t bytes = count * sizeof(float);
-  values_.reset(gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, cells, bytes, 0, bytes, cells, g_free));
+  values_.reset(
+      gst_buffer_new_wrapped_full(GST_MEMORY_FLAG_READONLY, cells, bytes, 0, bytes, cells, g_free));
 }
 
 void SharedMap::attach(GstBuffer* buffer, const Rect& visible) const {
@@ -55,16 +60,20 @@ bool read_map(GstBuffer* buffer, const Rect& visible, Density& density) {
   }
   // A NaN or an infinity anywhere reaches the deviation.
   const Moments found = moments(map);
-  if (!(found.lowest >= -1e-3F && found.mean > 0 && found.deviation < 1e12F && found.highest < 1e12F)) return false;
+  if (!(found.lowest >= -1e-3F && found.mean > 0 && found.deviation < 1e12F &&
+        found.highest < 1e12F))
+    return false;
   if (std::abs(found.mean - 1) > 1e-3F) normalise_mean(map);
   return true;
 }
 
 void MissingMap::note(const Element& element, const char* outcome) {
   if (std::exchange(warned_, true)) return;
-  element.post(GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "A frame has no saliency map",
-               std::string(outcome) + ". Either no analyser is upstream, an element between has dropped the map, or the "
-               "first analysis is still running in the background.");
+  element.post(
+      GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "A frame has no saliency map",
+      std::string(outcome) +
+          ". Either no analyser is upstream, an element between has dropped the map, or the "
+          "first analysis is still running in the background.");
 }
 
 GQuark saliency_region_type() {
@@ -78,13 +87,16 @@ Area area_of(const GstVideoRegionOfInterestMeta& region, const Rect& visible) {
   return Area{x, y, x + region.w, y + region.h}.relative_to(Area::of(visible)).intersection({});
 }
 
-void read_regions(GstBuffer* buffer, const Rect& visible, RegionKind kind, std::vector<Area>& regions) {
+void read_regions(GstBuffer* buffer, const Rect& visible, RegionKind kind,
+                  std::vector<Area>& regions) {
   regions.clear();
   gpointer state = nullptr;
-  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
+  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
+             buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
     const auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
     const Area area = area_of(region, visible);
-    if (!area.empty() && is_kind(region, kind) && regions.size() < kMostRegions) regions.push_back(area);
+    if (!area.empty() && is_kind(region, kind) && regions.size() < kMostRegions)
+      regions.push_back(area);
   }
 }
 

@@ -50,6 +50,7 @@ enum class RegionKind : uint8_t { kSalient, kDetected, kFace };
 
 /// The buffer's region-of-interest metas of one kind: saliencyroi's, everyone else's, or those of
 /// them whose type has "face" or "head" in it.
-void read_regions(GstBuffer* buffer, const Rect& visible, RegionKind kind, std::vector<Area>& regions);
+void read_regions(GstBuffer* buffer, const Rect& visible, RegionKind kind,
+                  std::vector<Area>& regions);
 
 }  // namespace saliency::gst

@@ -34,13 +34,15 @@ class VideoMapping {
 
  private:
   GstVideoFrame video_{};
-  std::unique_ptr<GstVideoFrame, decltype(&gst_video_frame_unmap)> mapped_{nullptr, gst_video_frame_unmap};
+  std::unique_ptr<GstVideoFrame, decltype(&gst_video_frame_unmap)> mapped_{nullptr,
+                                                                           gst_video_frame_unmap};
 };
 
 /// The same, as a Frame.
 class MappedFrame {
  public:
-  MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags flags, Orientation orientation = {});
+  MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlags flags,
+              Orientation orientation = {});
 
   const Frame& frame() const { return frame_; }
   /// The visible part, if the format is GRAY8 or GRAY16_LE.

@@ -6,11 +6,13 @@
 
 namespace saliency::gst {
 
-bool follow_scale(const GstVideoMetaTransform& transform, GstBuffer* from, GstSaliencyMapInfo& info);
+bool follow_scale(const GstVideoMetaTransform& transform, GstBuffer* from,
+                  GstSaliencyMapInfo& info);
 
 #if GST_CHECK_VERSION(1, 28, 0)
 /// Replaces the reference in `map` if its cells have to be cut or turned.
-bool follow_matrix(const GstVideoMetaTransformMatrix& transform, GstBuffer*& map, GstSaliencyMapInfo& info);
+bool follow_matrix(const GstVideoMetaTransformMatrix& transform, GstBuffer*& map,
+                   GstSaliencyMapInfo& info);
 #endif
 
 }  // namespace saliency::gst

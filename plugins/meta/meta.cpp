@@ -12,9 +12,10 @@ GstBuffer* read_fields(const GstStructure* fields, GstSaliencyMapInfo& info) {
   info = {.timestamp = GST_CLOCK_TIME_NONE};
   const GValue* value = gst_structure_get_value(fields, "map");
   if (value == nullptr || !GST_VALUE_HOLDS_BUFFER(value) ||
-      !gst_structure_get(fields, "width", G_TYPE_INT, &info.width, "height", G_TYPE_INT, &info.height, "left",
-                         G_TYPE_DOUBLE, &info.left, "top", G_TYPE_DOUBLE, &info.top, "right", G_TYPE_DOUBLE, &info.right,
-                         "bottom", G_TYPE_DOUBLE, &info.bottom, nullptr)) {
+      !gst_structure_get(fields, "width", G_TYPE_INT, &info.width, "height", G_TYPE_INT,
+                         &info.height, "left", G_TYPE_DOUBLE, &info.left, "top", G_TYPE_DOUBLE,
+                         &info.top, "right", G_TYPE_DOUBLE, &info.right, "bottom", G_TYPE_DOUBLE,
+                         &info.bottom, nullptr)) {
     return nullptr;
   }
   gst_structure_get_uint64(fields, "timestamp", &info.timestamp);
@@ -22,16 +23,22 @@ GstBuffer* read_fields(const GstStructure* fields, GstSaliencyMapInfo& info) {
 
   constexpr double kFar = 1e7;
   const auto sound = [](int cells, double begin, double end) {
-    return cells >= 1 && cells <= GST_SALIENCY_MAP_MAX_SIDE && begin > -kFar && end < kFar && end - begin > 1e-3;
+    return cells >= 1 && cells <= GST_SALIENCY_MAP_MAX_SIDE && begin > -kFar && end < kFar &&
+           end - begin > 1e-3;
   };
   GstBuffer* map = gst_value_get_buffer(value);
-  if (map == nullptr || !sound(info.width, info.left, info.right) || !sound(info.height, info.top, info.bottom)) return nullptr;
+  if (map == nullptr || !sound(info.width, info.left, info.right) ||
+      !sound(info.height, info.top, info.bottom))
+    return nullptr;
   const auto cells = static_cast<gsize>(info.width) * info.height;
-  return cells <= GST_SALIENCY_MAP_MAX_CELLS && gst_buffer_get_size(map) == cells * sizeof(float) ? map : nullptr;
+  return cells <= GST_SALIENCY_MAP_MAX_CELLS && gst_buffer_get_size(map) == cells * sizeof(float)
+             ? map
+             : nullptr;
 }
 
 // The map goes along only where its place is certain.
-gboolean transform(GstBuffer* to, GstCustomMeta* meta, GstBuffer* from, GQuark type, gpointer data, gpointer /*user_data*/) {
+gboolean transform(GstBuffer* to, GstCustomMeta* meta, GstBuffer* from, GQuark type, gpointer data,
+                   gpointer /*user_data*/) {
   GstSaliencyMapInfo info;
   GstBuffer* found = read_fields(gst_custom_meta_get_structure(meta), info);
   if (found == nullptr) return FALSE;
@@ -43,7 +50,8 @@ gboolean transform(GstBuffer* to, GstCustomMeta* meta, GstBuffer* from, GQuark t
     kept = saliency::gst::follow_scale(*static_cast<GstVideoMetaTransform*>(data), from, info);
 #if GST_CHECK_VERSION(1, 28, 0)
   } else if (GST_VIDEO_META_TRANSFORM_IS_MATRIX(type)) {
-    kept = saliency::gst::follow_matrix(*static_cast<GstVideoMetaTransformMatrix*>(data), map, info);
+    kept =
+        saliency::gst::follow_matrix(*static_cast<GstVideoMetaTransformMatrix*>(data), map, info);
 #endif
   }
   if (kept) gst_buffer_set_saliency_map(to, map, &info);
@@ -55,16 +63,20 @@ gboolean transform(GstBuffer* to, GstCustomMeta* meta, GstBuffer* from, GQuark t
 const GstMetaInfo* gst_saliency_meta_get_info(void) {
   static const GstMetaInfo* const info = [] {
     // Not tagged colorspace, for which videoconvert would drop it.
-    std::array<const char*, 4> tags{GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR, GST_META_TAG_VIDEO_ORIENTATION_STR, nullptr};
+    std::array<const char*, 4> tags{GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
+                                    GST_META_TAG_VIDEO_ORIENTATION_STR, nullptr};
     const GstMetaInfo* known = gst_meta_get_info(GST_SALIENCY_META_NAME);
-    return known != nullptr ? known : gst_meta_register_custom(GST_SALIENCY_META_NAME, tags.data(), transform, nullptr, nullptr);
+    return known != nullptr ? known
+                            : gst_meta_register_custom(GST_SALIENCY_META_NAME, tags.data(),
+                                                       transform, nullptr, nullptr);
   }();
   return info;
 }
 
 GstBuffer* gst_buffer_get_saliency_map(GstBuffer* frame, GstSaliencyMapInfo* info) {
   g_return_val_if_fail(GST_IS_BUFFER(frame) && info != nullptr, nullptr);
-  auto* meta = reinterpret_cast<GstCustomMeta*>(gst_buffer_get_meta(frame, gst_saliency_meta_get_info()->api));
+  auto* meta = reinterpret_cast<GstCustomMeta*>(
+      gst_buffer_get_meta(frame, gst_saliency_meta_get_info()->api));
   return meta != nullptr ? read_fields(gst_custom_meta_get_structure(meta), *info) : nullptr;
 }
 
@@ -78,20 +90,23 @@ void gst_buffer_set_saliency_map(GstBuffer* frame, GstBuffer* map, const GstSali
     gst_buffer_remove_meta(frame, old);
   }
   if (held == nullptr) return;
-  gst_structure_set(gst_custom_meta_get_structure(gst_buffer_add_custom_meta(frame, GST_SALIENCY_META_NAME)), "map",
-                    GST_TYPE_BUFFER, held, "width", G_TYPE_INT, info->width, "height", G_TYPE_INT, info->height, "left",
-                    G_TYPE_DOUBLE, info->left, "top", G_TYPE_DOUBLE, info->top, "right", G_TYPE_DOUBLE, info->right,
-                    "bottom", G_TYPE_DOUBLE, info->bottom, "timestamp", G_TYPE_UINT64, info->timestamp, "shot",
-                    G_TYPE_UINT, info->shot, nullptr);
+  gst_structure_set(
+      gst_custom_meta_get_structure(gst_buffer_add_custom_meta(frame, GST_SALIENCY_META_NAME)),
+      "map", GST_TYPE_BUFFER, held, "width", G_TYPE_INT, info->width, "height", G_TYPE_INT,
+      info->height, "left", G_TYPE_DOUBLE, info->left, "top", G_TYPE_DOUBLE, info->top, "right",
+      G_TYPE_DOUBLE, info->right, "bottom", G_TYPE_DOUBLE, info->bottom, "timestamp", G_TYPE_UINT64,
+      info->timestamp, "shot", G_TYPE_UINT, info->shot, nullptr);
 }
 
-gfloat gst_saliency_map_get_density(GstBuffer* map, const GstSaliencyMapInfo* info, gdouble x, gdouble y) {
+gfloat gst_saliency_map_get_density(GstBuffer* map, const GstSaliencyMapInfo* info, gdouble x,
+                                    gdouble y) {
   g_return_val_if_fail(GST_IS_BUFFER(map) && info != nullptr, 0);
   const double column = std::floor((x - info->left) / (info->right - info->left) * info->width);
   const double row = std::floor((y - info->top) / (info->bottom - info->top) * info->height);
   float density = 0;
   if (column >= 0 && column < info->width && row >= 0 && row < info->height) {
-    gst_buffer_extract(map, static_cast<gsize>(row * info->width + column) * sizeof density, &density, sizeof density);
+    gst_buffer_extract(map, static_cast<gsize>(row * info->width + column) * sizeof density,
+                       &density, sizeof density);
   }
   return density;
 }

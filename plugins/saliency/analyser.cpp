@@ -11,7 +11,9 @@ bool AnalyserElement::load(const std::string& name, GstMessageType severity) {
     choice.model = load_model(name.empty() ? "default" : name, kind());
   } catch (const Error& error) {
     post(severity, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ,
-         severity == GST_MESSAGE_ERROR ? "Could not load the model" : "Could not load the model, so the old one stays", error.what());
+         severity == GST_MESSAGE_ERROR ? "Could not load the model"
+                                       : "Could not load the model, so the old one stays",
+         error.what());
     return false;
   }
   if (const auto spec = choice.model->feature_spec()) {
@@ -31,7 +33,8 @@ void AnalyserElement::set_property(GParamSpec* spec, const GValue* value) {
   }
   const std::lock_guard lock(load_mutex_);
   const char* name = g_value_get_string(value);
-  if (!chosen_.model || load(name != nullptr ? name : "", GST_MESSAGE_WARNING)) MapFilter::set_property(spec, value);
+  if (!chosen_.model || load(name != nullptr ? name : "", GST_MESSAGE_WARNING))
+    MapFilter::set_property(spec, value);
 }
 
 bool AnalyserElement::start() {
@@ -74,7 +77,8 @@ bool AnalyserElement::use_background(int interval) {
   if (!run.live) {
     const Owned<GstQuery> query(gst_query_new_latency());
     gboolean live = FALSE;
-    if (gst_pad_peer_query(transform()->sinkpad, query.get())) gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
+    if (gst_pad_peer_query(transform()->sinkpad, query.get()))
+      gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
     run.live = live != FALSE;
   }
   if (in_info().fps_n > 0) {
@@ -83,7 +87,9 @@ bool AnalyserElement::use_background(int interval) {
     run.period += (tick().elapsed - run.period) / (run.period > 0 ? 8 : 1);
   }
   // One frame's stall counts in full, however many frames are skipped after it.
-  return *run.live && run.pacer.use_background(run.stream.seconds(), (run.period > 0 ? run.period : 1.0 / 30) * std::min(interval, 2), late_);
+  return *run.live && run.pacer.use_background(
+                          run.stream.seconds(),
+                          (run.period > 0 ? run.period : 1.0 / 30) * std::min(interval, 2), late_);
 }
 
 void AnalyserElement::analyse(GstBuffer* frame) {
@@ -91,16 +97,20 @@ void AnalyserElement::analyse(GstBuffer* frame) {
   Scene& scene = run.scene;
   const Rect visible = visible_rect(frame, in_info());
   const FeatureRequest& request = run.choice.request;
-  scene.features = request ? find_features(frame, *request, {in_info().width, in_info().height}, visible, orientation()) : nullptr;
+  scene.features = request ? find_features(frame, *request, {in_info().width, in_info().height},
+                                           visible, orientation())
+                           : nullptr;
   if (!scene.features) {
-    run.reader.read(MappedFrame(frame, in_info(), GST_MAP_READ, orientation()).frame(), run.choice.model->picture_spec(), scene.picture);
+    run.reader.read(MappedFrame(frame, in_info(), GST_MAP_READ, orientation()).frame(),
+                    run.choice.model->picture_spec(), scene.picture);
     // A saliencyfeatures may have been linked upstream since the last time.
     constexpr int kAnnounceEvery = 64;
     if (request && run.unannounced == 0) announce(transform()->sinkpad, request);
     run.unannounced = (run.unannounced + 1) % kAnnounceEvery;
   }
   scene.time = tick().time;
-  const AnalyserOptions options{number("center-bias"), number("smoothing"), number("roi-boost"), integer("n-threads")};
+  const AnalyserOptions options{number("center-bias"), number("smoothing"), number("roi-boost"),
+                                integer("n-threads")};
   scene.regions.clear();
   if (options.region_boost > 0) read_regions(frame, visible, RegionKind::kDetected, scene.regions);
   run.until_next = integer("interval");
@@ -128,7 +138,8 @@ GstFlowReturn AnalyserElement::process(GstBuffer* frame) {
 GstFlowReturn AnalyserElement::show(GstBuffer* frame, GstBuffer* picture) {
   advance(frame);
   if (run_->latest) {
-    run_->painter.paint(run_->latest->density, MappedFrame(picture, out_info(), GST_MAP_WRITE).gray());
+    run_->painter.paint(run_->latest->density,
+                        MappedFrame(picture, out_info(), GST_MAP_WRITE).gray());
   } else {
     gst_buffer_memset(picture, 0, 0, gst_buffer_get_size(picture));
   }
@@ -138,18 +149,39 @@ GstFlowReturn AnalyserElement::show(GstBuffer* frame, GstBuffer* picture) {
 
 void AnalyserElement::class_init(GstBaseTransformClass* klass) {
   gst_type_mark_as_plugin_api(G_TYPE_FROM_CLASS(klass), {});
-  const GType modes = enum_type("GstSaliencyAsync", {{0, "Compute each frame's map before pushing the frame", "never"},
-                                                     {1, "Analyse in the background; frames carry the newest finished map", "always"},
-                                                     {2, "In the background only while a live pipeline would fall behind", "auto"}});
+  const GType modes =
+      enum_type("GstSaliencyAsync",
+                {{0, "Compute each frame's map before pushing the frame", "never"},
+                 {1, "Analyse in the background; frames carry the newest finished map", "always"},
+                 {2, "In the background only while a live pipeline would fall behind", "auto"}});
   const AnalyserOptions usual;
-  install_properties(klass, {
-      g_param_spec_string("model", "Model", "The name of a built-in model (default, paper; for lcksvdsaliency also fast), or a model file", "default", kLive),
-      g_param_spec_double("center-bias", "Centre bias", "Weight of the model's centre prior; 0 leaves it out. The paper models have none", 0, 4, usual.center_bias, kControllable),
-      g_param_spec_uint("interval", "Interval", "Analyse every Nth frame; the frames between carry the latest map", 1, G_MAXINT, 1, kLive),
-      g_param_spec_double("smoothing", "Smoothing", "Seconds over which maps are smoothed; 0 is off. Starts afresh at a cut, a seek or new caps", 0, 10, usual.smoothing, kControllable),
-      g_param_spec_double("roi-boost", "ROI boost", "The share of attention given to upstream region-of-interest metas, such as faces", 0, 1, usual.region_boost, kControllable),
-      g_param_spec_enum("async", "Async", "When frames are analysed in the background", modes, static_cast<int>(Async::kAuto), kLive),
-      g_param_spec_uint("n-threads", "Threads", "Threads for one analysis; 0 takes one for each processor. The map does not depend on it", 0, 256, usual.threads, kLive)});
+  install_properties(
+      klass,
+      {g_param_spec_string("model", "Model",
+                           "The name of a built-in model (default, paper; for lcksvdsaliency also "
+                           "fast), or a model file",
+                           "default", kLive),
+       g_param_spec_double(
+           "center-bias", "Centre bias",
+           "Weight of the model's centre prior; 0 leaves it out. The paper models have none", 0, 4,
+           usual.center_bias, kControllable),
+       g_param_spec_uint("interval", "Interval",
+                         "Analyse every Nth frame; the frames between carry the latest map", 1,
+                         G_MAXINT, 1, kLive),
+       g_param_spec_double("smoothing", "Smoothing",
+                           "Seconds over which maps are smoothed; 0 is off. Starts afresh at a "
+                           "cut, a seek or new caps",
+                           0, 10, usual.smoothing, kControllable),
+       g_param_spec_double(
+           "roi-boost", "ROI boost",
+           "The share of attention given to upstream region-of-interest metas, such as faces", 0, 1,
+           usual.region_boost, kControllable),
+       g_param_spec_enum("async", "Async", "When frames are analysed in the background", modes,
+                         static_cast<int>(Async::kAuto), kLive),
+       g_param_spec_uint("n-threads", "Threads",
+                         "Threads for one analysis; 0 takes one for each processor. The map does "
+                         "not depend on it",
+                         0, 256, usual.threads, kLive)});
   klass->src_event = [](GstBaseTransform* object, GstEvent* event) {
     if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) {
       GstClockTimeDiff lateness = 0;

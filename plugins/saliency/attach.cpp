@@ -5,7 +5,8 @@
  * at the same running time. The map covers the whole picture, whatever the size of either.
  *
  * |[
- * gst-launch-1.0 videotestsrc ! saliencyattach name=a ! saliencyoverlay ! videoconvert ! autovideosink  videotestsrc pattern=ball ! video/x-raw,format=GRAY8 ! a.map
+ * gst-launch-1.0 videotestsrc ! saliencyattach name=a ! saliencyoverlay ! videoconvert !
+ * autovideosink  videotestsrc pattern=ball ! video/x-raw,format=GRAY8 ! a.map
  * ]|
  */
 #include <gst/base/gstaggregator.h>
@@ -59,18 +60,22 @@ class AttachElement : public Element {
   static GType parent_type() { return GST_TYPE_AGGREGATOR; }
   static void class_init(GstAggregatorClass* klass);
 
-  explicit AttachElement(GstAggregator* aggregator) : Element(aggregator), aggregator_(aggregator) {}
+  explicit AttachElement(GstAggregator* aggregator)
+      : Element(aggregator), aggregator_(aggregator) {}
 
  private:
   // Containers round timestamps to a millisecond.
   static constexpr double kSlack = 1.5 * GST_MSECOND;
 
-  static GstAggregatorClass& base_class() { return *GST_AGGREGATOR_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR)); }
+  static GstAggregatorClass& base_class() {
+    return *GST_AGGREGATOR_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR));
+  }
 
   GstAggregatorPad* add_pad(const char* name) const {
     GstPadTemplate* pattern = gst_element_get_pad_template(element(), name);
-    auto* pad = static_cast<GstAggregatorPad*>(
-        g_object_new(GST_TYPE_AGGREGATOR_PAD, "name", name, "direction", GST_PAD_SINK, "template", pattern, nullptr));
+    auto* pad = static_cast<GstAggregatorPad*>(g_object_new(GST_TYPE_AGGREGATOR_PAD, "name", name,
+                                                            "direction", GST_PAD_SINK, "template",
+                                                            pattern, nullptr));
     gst_element_add_pad(element(), GST_PAD(pad));
     return pad;
   }
@@ -87,7 +92,9 @@ class AttachElement : public Element {
     has_map_ = !is_gap(buffer.get());
     if (has_map_) {
       const MappedFrame mapped(buffer.get(), map_info_, GST_MAP_READ);
-      gray_reader_.read(mapped.gray(), mapped.frame().layout.colorimetry.full_range ? 0 : 16.F / 256, density_.values);
+      gray_reader_.read(mapped.gray(),
+                        mapped.frame().layout.colorimetry.full_range ? 0 : 16.F / 256,
+                        density_.values);
     }
     source_ = std::move(buffer);
   }
@@ -100,8 +107,10 @@ class AttachElement : public Element {
       if (span.start && frame.start && *span.start > *frame.start + kSlack) return true;
       take_map(std::move(next), span);
       const bool timed = span.start && frame.start;
-      const bool covers = !timed || (span.end ? *span.end > *frame.start + kSlack : *span.start > *frame.start - kSlack);
-      if (!covers || !timed || !span.end || *span.end <= frame.end.value_or(*frame.start) + kSlack) {
+      const bool covers = !timed || (span.end ? *span.end > *frame.start + kSlack
+                                              : *span.start > *frame.start - kSlack);
+      if (!covers || !timed || !span.end ||
+          *span.end <= frame.end.value_or(*frame.start) + kSlack) {
         gst_aggregator_pad_drop_buffer(map_pad_);
         source_.reset();
       }
@@ -118,19 +127,23 @@ class AttachElement : public Element {
     density_.shot += cut ? 1 : 0;
 
     // Past its end, a map stands in for a missing one only for a while, and never in a new shot.
-    if (span.start && span_.end && *span.start + kSlack > *span_.end && (cut || *span.start + kSlack > *span_.end + number("max-age"))) {
+    if (span.start && span_.end && *span.start + kSlack > *span_.end &&
+        (cut || *span.start + kSlack > *span_.end + number("max-age"))) {
       has_map_ = false;
     }
     GstClockTime timestamp = GST_BUFFER_PTS(frame);
     if (span.start && span_.start) {
-      timestamp -= static_cast<GstClockTime>(std::clamp(*span.start - *span_.start, 0.0, static_cast<double>(timestamp)));
+      timestamp -= static_cast<GstClockTime>(
+          std::clamp(*span.start - *span_.start, 0.0, static_cast<double>(timestamp)));
     }
-    (has_map_ ? SharedMap(density_, timestamp) : SharedMap()).attach(frame, visible_rect(frame, video_info_));
+    (has_map_ ? SharedMap(density_, timestamp) : SharedMap())
+        .attach(frame, visible_rect(frame, video_info_));
   }
 
   GstFlowReturn aggregate(bool timeout) {
     Owned<GstBuffer> frame(gst_aggregator_pad_peek_buffer(video_pad_));
-    if (!frame) return gst_aggregator_pad_is_eos(video_pad_) ? GST_FLOW_EOS : GST_AGGREGATOR_FLOW_NEED_DATA;
+    if (!frame)
+      return gst_aggregator_pad_is_eos(video_pad_) ? GST_FLOW_EOS : GST_AGGREGATOR_FLOW_NEED_DATA;
     const Span span(video_pad_, frame.get());
     if (!find_map(span, timeout)) return GST_AGGREGATOR_FLOW_NEED_DATA;
     gst_aggregator_pad_drop_buffer(video_pad_);
@@ -138,7 +151,10 @@ class AttachElement : public Element {
     if (is_gap(frame.get())) {
       clock_.reset();
       // The base class sends a new segment only with a buffer.
-      if (!new_segment_) gst_pad_push_event(aggregator_->srcpad, gst_event_new_gap(GST_BUFFER_PTS(frame.get()), GST_BUFFER_DURATION(frame.get())));
+      if (!new_segment_)
+        gst_pad_push_event(
+            aggregator_->srcpad,
+            gst_event_new_gap(GST_BUFFER_PTS(frame.get()), GST_BUFFER_DURATION(frame.get())));
       return GST_FLOW_OK;
     }
     if (std::exchange(new_segment_, false)) {
@@ -159,7 +175,8 @@ class AttachElement : public Element {
     if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return true;
     GstCaps* caps = nullptr;
     gst_event_parse_caps(event, &caps);
-    if (!gst_video_info_from_caps(pad == video_pad_ ? &video_info_ : &map_info_, caps)) return false;
+    if (!gst_video_info_from_caps(pad == video_pad_ ? &video_info_ : &map_info_, caps))
+      return false;
     if (pad == video_pad_) {
       clock_.reset();
       gst_aggregator_set_src_caps(aggregator_, caps);
@@ -187,12 +204,16 @@ class AttachElement : public Element {
 };
 
 void AttachElement::class_init(GstAggregatorClass* klass) {
-  describe(klass, "Saliency attach", "Filter/Combiner/Video", "Attaches a gray video to another as its attention maps");
+  describe(klass, "Saliency attach", "Filter/Combiner/Video",
+           "Attaches a gray video to another as its attention maps");
   add_pad_template(klass, "video", GST_PAD_SINK, video_caps(), GST_TYPE_AGGREGATOR_PAD);
   add_pad_template(klass, "map", GST_PAD_SINK, gray_caps(), GST_TYPE_AGGREGATOR_PAD);
   add_pad_template(klass, "src", GST_PAD_SRC, video_caps(), GST_TYPE_AGGREGATOR_PAD);
-  install_properties(klass, {g_param_spec_uint64("max-age", "Longest age", "Nanoseconds past its end for which a map stands in for missing ones",
-                                                 0, G_MAXINT64, GST_SECOND / 2, kLive)});
+  install_properties(
+      klass,
+      {g_param_spec_uint64("max-age", "Longest age",
+                           "Nanoseconds past its end for which a map stands in for missing ones", 0,
+                           G_MAXINT64, GST_SECOND / 2, kLive)});
 
   klass->aggregate = [](GstAggregator* object, gboolean timeout) {
     auto& attach = self<AttachElement>(object);
@@ -210,29 +231,37 @@ void AttachElement::class_init(GstAggregatorClass* klass) {
   klass->get_next_time = [](GstAggregator* object) -> GstClockTime {
     GstAggregatorPad* pad = self<AttachElement>(object).video_pad_;
     const Owned<GstBuffer> frame(gst_aggregator_pad_peek_buffer(pad));
-    return frame ? static_cast<GstClockTime>(std::max(Span(pad, frame.get()).start.value_or(0), 0.0)) : GST_CLOCK_TIME_NONE;
+    return frame
+               ? static_cast<GstClockTime>(std::max(Span(pad, frame.get()).start.value_or(0), 0.0))
+               : GST_CLOCK_TIME_NONE;
   };
   // The video's caps are passed on as they come.
   klass->negotiate = [](GstAggregator*) -> gboolean { return TRUE; };
-  klass->sink_event = [](GstAggregator* object, GstAggregatorPad* pad, GstEvent* event) -> gboolean {
+  klass->sink_event = [](GstAggregator* object, GstAggregatorPad* pad,
+                         GstEvent* event) -> gboolean {
     auto& attach = self<AttachElement>(object);
     Owned<GstEvent> owned(event);
     if (pad == attach.map_pad_ && GST_EVENT_TYPE(event) == GST_EVENT_TAG) return TRUE;
     return attach.note_event(pad, event) && base_class().sink_event(object, pad, owned.release());
   };
-  klass->sink_query = [](GstAggregator* object, GstAggregatorPad* pad, GstQuery* query) -> gboolean {
+  klass->sink_query = [](GstAggregator* object, GstAggregatorPad* pad,
+                         GstQuery* query) -> gboolean {
     const bool video = pad == self<AttachElement>(object).video_pad_;
     if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
       if (video) return gst_pad_peer_query(object->srcpad, query);
       gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
       return TRUE;
     }
-    if (!video || GST_QUERY_TYPE(query) != GST_QUERY_CAPS) return base_class().sink_query(object, pad, query);
+    if (!video || GST_QUERY_TYPE(query) != GST_QUERY_CAPS)
+      return base_class().sink_query(object, pad, query);
     GstCaps* filter = nullptr;
     gst_query_parse_caps(query, &filter);
     const Owned<GstCaps> own(gst_pad_get_pad_template_caps(GST_PAD(pad)));
-    const Owned<GstCaps> wanted(filter != nullptr ? gst_caps_intersect_full(filter, own.get(), GST_CAPS_INTERSECT_FIRST) : gst_caps_ref(own.get()));
-    gst_query_set_caps_result(query, Owned<GstCaps>(gst_pad_peer_query_caps(object->srcpad, wanted.get())).get());
+    const Owned<GstCaps> wanted(
+        filter != nullptr ? gst_caps_intersect_full(filter, own.get(), GST_CAPS_INTERSECT_FIRST)
+                          : gst_caps_ref(own.get()));
+    gst_query_set_caps_result(
+        query, Owned<GstCaps>(gst_pad_peer_query_caps(object->srcpad, wanted.get())).get());
     return TRUE;
   };
 }

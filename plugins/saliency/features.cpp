@@ -5,7 +5,8 @@
  * one of their channels.
  *
  * |[
- * gst-launch-1.0 videotestsrc ! saliencyfeatures output=map channel=intensity-surround-2 ! videoconvert ! autovideosink
+ * gst-launch-1.0 videotestsrc ! saliencyfeatures output=map channel=intensity-surround-2 !
+ * videoconvert ! autovideosink
  * ]|
  */
 #include <list>
@@ -43,7 +44,8 @@ class FeaturesElement : public MapFilter {
 
   void take_request(const FeatureRequest& request) {
     const std::lock_guard lock(requests_mutex_);
-    std::erase_if(requests_, [&](const auto& known) { return known.expired() || known.lock() == request; });
+    std::erase_if(requests_,
+                  [&](const auto& known) { return known.expired() || known.lock() == request; });
     requests_.push_back(request);
     asked_ = true;
   }
@@ -77,16 +79,21 @@ class FeaturesElement : public MapFilter {
 
   GstFlowReturn process(GstBuffer* buffer) override {
     collect_requests();
-    makers_.remove_if([this](const Maker& maker) { return std::ranges::find(wanted_, maker.spec) == wanted_.end(); });
+    makers_.remove_if([this](const Maker& maker) {
+      return std::ranges::find(wanted_, maker.spec) == wanted_.end();
+    });
     const MappedFrame mapped(buffer, in_info(), GST_MAP_READ, orientation());
     for (const FeatureSpec& spec : wanted_) {
-      attach_features(buffer, {extract(mapped.frame(), spec), {in_info().width, in_info().height}, mapped.frame().visible()});
+      attach_features(buffer, {extract(mapped.frame(), spec),
+                               {in_info().width, in_info().height},
+                               mapped.frame().visible()});
     }
     return GST_FLOW_OK;
   }
 
   GstFlowReturn show(GstBuffer* buffer, GstBuffer* picture) override {
-    const auto features = extract(MappedFrame(buffer, in_info(), GST_MAP_READ, orientation()).frame(), kEverything);
+    const auto features =
+        extract(MappedFrame(buffer, in_info(), GST_MAP_READ, orientation()).frame(), kEverything);
     const Planes& cells = features->scales[integer("scale") - kEverything.finest_scale()];
     channel_.reshape(cells.size());
     std::copy_n(cells.row(0, integer("channel")), cells.pitch(), channel_.row(0));
@@ -112,17 +119,24 @@ class FeaturesElement : public MapFilter {
 };
 
 void FeaturesElement::class_init(GstBaseTransformClass* klass) {
-  describe(klass, "Saliency features", "Filter/Analyzer/Video", "Attaches multi-scale centre-surround and HOG features for lcksvdsaliency");
+  describe(klass, "Saliency features", "Filter/Analyzer/Video",
+           "Attaches multi-scale centre-surround and HOG features for lcksvdsaliency");
   std::vector<GEnumValue> channels;
   for (const std::string& name : kEverything.channel_names()) {
-    channels.push_back({static_cast<int>(channels.size()), g_intern_string(name.c_str()), g_intern_string(name.c_str())});
+    channels.push_back({static_cast<int>(channels.size()), g_intern_string(name.c_str()),
+                        g_intern_string(name.c_str())});
   }
   constexpr int kIntensityContrast = Hog::kChannels + 2;
-  install_properties(klass, {
-      g_param_spec_enum("channel", "Channel", "The channel that output=map shows", enum_type("GstSaliencyFeatureChannel", channels), kIntensityContrast, kLive),
-      g_param_spec_uint("scale", "Scale", "The scale that output=map shows: cells of 2^scale pixels in a picture 1024 wide",
-                        kEverything.finest_scale(), FeatureSpec::kCoarsestScale, 4, kLive)});
-  klass->query = [](GstBaseTransform* object, GstPadDirection direction, GstQuery* query) -> gboolean {
+  install_properties(
+      klass, {g_param_spec_enum("channel", "Channel", "The channel that output=map shows",
+                                enum_type("GstSaliencyFeatureChannel", channels),
+                                kIntensityContrast, kLive),
+              g_param_spec_uint(
+                  "scale", "Scale",
+                  "The scale that output=map shows: cells of 2^scale pixels in a picture 1024 wide",
+                  kEverything.finest_scale(), FeatureSpec::kCoarsestScale, 4, kLive)});
+  klass->query = [](GstBaseTransform* object, GstPadDirection direction,
+                    GstQuery* query) -> gboolean {
     const FeatureRequest request = direction == GST_PAD_SRC ? request_in(query) : nullptr;
     if (!request) return base_class().query(object, direction, query);
     self<FeaturesElement>(object).take_request(request);

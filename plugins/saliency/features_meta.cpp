@@ -20,11 +20,15 @@ FrameFeatures& contents_of(GstMeta* meta) {
 
 const GstMetaInfo* meta_info() {
   static const GstMetaInfo* const info = [] {
-    std::array<const char*, 5> tags{GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR, GST_META_TAG_VIDEO_ORIENTATION_STR,
+    std::array<const char*, 5> tags{GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
+                                    GST_META_TAG_VIDEO_ORIENTATION_STR,
                                     GST_META_TAG_VIDEO_COLORSPACE_STR, nullptr};
     return gst_meta_register(
-        gst_meta_api_type_register("GstSaliencyFeaturesMetaAPI", tags.data()), "GstSaliencyFeaturesMeta", sizeof(FeaturesMeta),
-        [](GstMeta* meta, gpointer, GstBuffer*) -> gboolean { return std::construct_at(&contents_of(meta)) != nullptr; },
+        gst_meta_api_type_register("GstSaliencyFeaturesMetaAPI", tags.data()),
+        "GstSaliencyFeaturesMeta", sizeof(FeaturesMeta),
+        [](GstMeta* meta, gpointer, GstBuffer*) -> gboolean {
+          return std::construct_at(&contents_of(meta)) != nullptr;
+        },
         [](GstMeta* meta, GstBuffer*) { std::destroy_at(&contents_of(meta)); },
         [](GstBuffer* to, GstMeta* meta, GstBuffer*, GQuark type, gpointer) -> gboolean {
           if (!GST_META_TRANSFORM_IS_COPY(type)) return FALSE;
@@ -39,7 +43,8 @@ using WeakRequest = FeatureRequest::weak_type;
 
 GType request_type() {
   static const GType type = g_boxed_type_register_static(
-      "GstSaliencyFeatureRequest", [](gpointer boxed) -> gpointer { return new WeakRequest(*static_cast<WeakRequest*>(boxed)); },
+      "GstSaliencyFeatureRequest",
+      [](gpointer boxed) -> gpointer { return new WeakRequest(*static_cast<WeakRequest*>(boxed)); },
       [](gpointer boxed) { delete static_cast<WeakRequest*>(boxed); });
   return type;
 }
@@ -50,8 +55,8 @@ void attach_features(GstBuffer* frame, const FrameFeatures& features) {
   contents_of(gst_buffer_add_meta(frame, meta_info(), nullptr)) = features;
 }
 
-std::shared_ptr<const Features> find_features(GstBuffer* frame, const FeatureSpec& spec, Size size, const Rect& visible,
-                                              Orientation orientation) {
+std::shared_ptr<const Features> find_features(GstBuffer* frame, const FeatureSpec& spec, Size size,
+                                              const Rect& visible, Orientation orientation) {
   std::shared_ptr<const Features> newest;
   gpointer state = nullptr;
   while (GstMeta* meta = gst_buffer_iterate_meta_filtered(frame, &state, meta_info()->api)) {
@@ -66,14 +71,19 @@ std::shared_ptr<const Features> find_features(GstBuffer* frame, const FeatureSpe
 
 void announce(GstPad* sink_pad, const FeatureRequest& request) {
   const WeakRequest weak = request;
-  const Owned<GstQuery> query(gst_query_new_custom(GST_QUERY_CUSTOM, gst_structure_new(kQueryName, "request", request_type(), &weak, nullptr)));
+  const Owned<GstQuery> query(gst_query_new_custom(
+      GST_QUERY_CUSTOM, gst_structure_new(kQueryName, "request", request_type(), &weak, nullptr)));
   gst_pad_peer_query(sink_pad, query.get());
 }
 
 FeatureRequest request_in(GstQuery* query) {
-  const GstStructure* fields = GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM ? gst_query_get_structure(query) : nullptr;
-  if (fields == nullptr || !gst_structure_has_name(fields, kQueryName) || !gst_structure_has_field_typed(fields, "request", request_type())) return {};
-  return static_cast<WeakRequest*>(g_value_get_boxed(gst_structure_get_value(fields, "request")))->lock();
+  const GstStructure* fields =
+      GST_QUERY_TYPE(query) == GST_QUERY_CUSTOM ? gst_query_get_structure(query) : nullptr;
+  if (fields == nullptr || !gst_structure_has_name(fields, kQueryName) ||
+      !gst_structure_has_field_typed(fields, "request", request_type()))
+    return {};
+  return static_cast<WeakRequest*>(g_value_get_boxed(gst_structure_get_value(fields, "request")))
+      ->lock();
 }
 
 }  // namespace saliency::gst

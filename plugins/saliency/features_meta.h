@@ -19,8 +19,8 @@ struct FrameFeatures {
 void attach_features(GstBuffer* frame, const FrameFeatures& features);
 
 /// The attached features that are of this spec and still describe the frame, or null.
-std::shared_ptr<const Features> find_features(GstBuffer* frame, const FeatureSpec& spec, Size size, const Rect& visible,
-                                              Orientation orientation);
+std::shared_ptr<const Features> find_features(GstBuffer* frame, const FeatureSpec& spec, Size size,
+                                              const Rect& visible, Orientation orientation);
 
 /// An analyser's need for features. It stands for as long as the analyser keeps the pointer.
 using FeatureRequest = std::shared_ptr<const FeatureSpec>;

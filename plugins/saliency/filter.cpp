@@ -16,12 +16,15 @@ Owned<GstStructure> VideoFilter::frame_message(const char* name, GstBuffer* fram
   const bool timed = segment->format == GST_FORMAT_TIME;
   return Owned<GstStructure>(gst_structure_new(
       name, "timestamp", G_TYPE_UINT64, pts, "stream-time", G_TYPE_UINT64,
-      timed ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, pts) : GST_CLOCK_TIME_NONE, "running-time", G_TYPE_UINT64,
-      timed ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, pts) : GST_CLOCK_TIME_NONE, nullptr));
+      timed ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, pts) : GST_CLOCK_TIME_NONE,
+      "running-time", G_TYPE_UINT64,
+      timed ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, pts) : GST_CLOCK_TIME_NONE,
+      nullptr));
 }
 
 void VideoFilter::post_message(Owned<GstStructure> message) const {
-  gst_element_post_message(element(), gst_message_new_element(GST_OBJECT(element()), message.release()));
+  gst_element_post_message(element(),
+                           gst_message_new_element(GST_OBJECT(element()), message.release()));
 }
 
 bool VideoFilter::handle_event(GstEvent* event) {
@@ -68,21 +71,25 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
   klass->set_caps = [](GstBaseTransform* object, GstCaps* in, GstCaps* out) -> gboolean {
     auto& filter = self<VideoFilter>(object);
     GstVideoInfo info;
-    if (!gst_video_info_from_caps(&info, in) || !gst_video_info_from_caps(&filter.out_info_, out)) return FALSE;
-    if (filter.in_info_.finfo == nullptr || !gst_video_info_is_equal(&info, &filter.in_info_)) filter.clock_.reset();
+    if (!gst_video_info_from_caps(&info, in) || !gst_video_info_from_caps(&filter.out_info_, out))
+      return FALSE;
+    if (filter.in_info_.finfo == nullptr || !gst_video_info_is_equal(&info, &filter.in_info_))
+      filter.clock_.reset();
     filter.in_info_ = info;
     return TRUE;
   };
   klass->sink_event = [](GstBaseTransform* object, GstEvent* event) -> gboolean {
     auto& filter = self<VideoFilter>(object);
     // Only serialised events arrive on the streaming thread.
-    if (GST_EVENT_IS_SERIALIZED(event)) filter.guarded(false, [&] { return filter.handle_event(event); });
+    if (GST_EVENT_IS_SERIALIZED(event))
+      filter.guarded(false, [&] { return filter.handle_event(event); });
     return base_class().sink_event(object, event);
   };
   klass->prepare_output_buffer = [](GstBaseTransform* object, GstBuffer* in, GstBuffer** out) {
     auto& filter = self<VideoFilter>(object);
     return filter.guarded(GST_FLOW_ERROR, [&] {
-      if (!gst_base_transform_is_in_place(object)) return base_class().prepare_output_buffer(object, in, out);
+      if (!gst_base_transform_is_in_place(object))
+        return base_class().prepare_output_buffer(object, in, out);
       *out = gst_buffer_is_writable(in) ? in : shallow_copy(in).release();
       return GST_FLOW_OK;
     });
@@ -103,7 +110,8 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
 }
 
 void VideoFilter::allocate_frames(GstBaseTransformClass* klass) {
-  klass->transform_size = [](GstBaseTransform*, GstPadDirection, GstCaps*, gsize, GstCaps* other, gsize* size) -> gboolean {
+  klass->transform_size = [](GstBaseTransform*, GstPadDirection, GstCaps*, gsize, GstCaps* other,
+                             gsize* size) -> gboolean {
     GstVideoInfo info;
     if (!gst_video_info_from_caps(&info, other)) return FALSE;
     *size = info.size;
@@ -114,11 +122,13 @@ void VideoFilter::allocate_frames(GstBaseTransformClass* klass) {
     guint size = 0;
     guint least = 0;
     guint most = 0;
-    if (gst_query_get_n_allocation_pools(query) == 0) gst_query_add_allocation_pool(query, nullptr, 0, 0, 0);
+    if (gst_query_get_n_allocation_pools(query) == 0)
+      gst_query_add_allocation_pool(query, nullptr, 0, 0, 0);
     gst_query_parse_nth_allocation_pool(query, 0, &offered, &size, &least, &most);
     const Owned<GstBufferPool> pool(offered != nullptr ? offered : gst_video_buffer_pool_new());
     size = std::max<guint>(size, self<VideoFilter>(object).out_info_.size);
-    if (gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) && !gst_buffer_pool_is_active(pool.get())) {
+    if (gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr) &&
+        !gst_buffer_pool_is_active(pool.get())) {
       GstCaps* caps = nullptr;
       gst_query_parse_allocation(query, &caps, nullptr);
       GstStructure* config = gst_buffer_pool_get_config(pool.get());
@@ -129,15 +139,20 @@ void VideoFilter::allocate_frames(GstBaseTransformClass* klass) {
     gst_query_set_nth_allocation_pool(query, 0, pool.get(), size, least, most);
     return base_class().decide_allocation(object, query);
   };
-  klass->propose_allocation = [](GstBaseTransform* object, GstQuery* decided, GstQuery* query) -> gboolean {
+  klass->propose_allocation = [](GstBaseTransform* object, GstQuery* decided,
+                                 GstQuery* query) -> gboolean {
     if (decided == nullptr) return base_class().propose_allocation(object, decided, query);
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
     return TRUE;
   };
-  klass->transform_meta = [](GstBaseTransform* object, GstBuffer* out, GstMeta* meta, GstBuffer* in) -> gboolean {
-    // A new frame must not keep the input's memory from going back to its pool.
-    return meta->info->api != GST_PARENT_BUFFER_META_API_TYPE && base_class().transform_meta(object, out, meta, in);
-  };
+  klass->transform_meta = copies_meta;
+}
+
+gboolean VideoFilter::copies_meta(GstBaseTransform* object, GstBuffer* out, GstMeta* meta,
+                                  GstBuffer* in) {
+  // A new frame must not keep the input's memory from going back to its pool.
+  return meta->info->api != GST_PARENT_BUFFER_META_API_TYPE &&
+         base_class().transform_meta(object, out, meta, in);
 }
 
 }  // namespace saliency::gst

@@ -36,6 +36,10 @@ class VideoFilter : public Element {
   /// Makes the base class allocate output frames, of out_info().
   static void allocate_frames(GstBaseTransformClass* klass);
 
+  /// Whether a meta is copied as it is to such a frame.
+  static gboolean copies_meta(GstBaseTransform* object, GstBuffer* out, GstMeta* meta,
+                              GstBuffer* in);
+
   // These run on the streaming thread, or while it is stopped.
 
   /// Returns false after posting an error.

@@ -4,7 +4,8 @@
  * Predicts where people look, with dictionaries learned from gaze.
  *
  * |[
- * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyoverlay ! videoconvert ! autovideosink
+ * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyoverlay !
+ * videoconvert ! autovideosink
  * ]|
  */
 #include "saliency/analyser.h"
@@ -18,7 +19,8 @@ class LcksvdElement : public AnalyserElement {
   static constexpr const char* kTypeName = "GstLcksvdSaliency";
   static GType parent_type() { return type_of<AnalyserElement>(); }
   static void class_init(GstBaseTransformClass* klass) {
-    describe(klass, "LC-KSVD saliency", "Filter/Analyzer/Video", "Predicts where people look, with dictionaries learned from gaze");
+    describe(klass, "LC-KSVD saliency", "Filter/Analyzer/Video",
+             "Predicts where people look, with dictionaries learned from gaze");
   }
 
   using AnalyserElement::AnalyserElement;

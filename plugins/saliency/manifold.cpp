@@ -18,7 +18,8 @@ class ManifoldElement : public AnalyserElement {
   static constexpr const char* kTypeName = "GstManifoldSaliency";
   static GType parent_type() { return type_of<AnalyserElement>(); }
   static void class_init(GstBaseTransformClass* klass) {
-    describe(klass, "Manifold saliency", "Filter/Analyzer/Video", "Predicts where people look, with ICA codes and locality preserving projections");
+    describe(klass, "Manifold saliency", "Filter/Analyzer/Video",
+             "Predicts where people look, with ICA codes and locality preserving projections");
   }
 
   using AnalyserElement::AnalyserElement;

@@ -4,7 +4,8 @@
 
 namespace saliency::gst {
 
-/// A filter with the `output` property: it either attaches what it finds, or shows it as gray video.
+/// A filter with the `output` property: it either attaches what it finds, or shows it as gray
+/// video.
 class MapFilter : public VideoFilter {
  public:
   static constexpr const char* kTypeName = "GstSaliencyMapFilter";

@@ -4,7 +4,8 @@
  * Draws a frame's attention map on it.
  *
  * |[
- * gst-launch-1.0 v4l2src ! lcksvdsaliency ! saliencyoverlay mode=spotlight ! videoconvert ! autovideosink
+ * gst-launch-1.0 v4l2src ! lcksvdsaliency ! saliencyoverlay mode=spotlight ! videoconvert !
+ * autovideosink
  * ]|
  */
 #include "attention/overlay.h"
@@ -32,12 +33,14 @@ class OverlayElement : public VideoFilter {
 
   GstFlowReturn process(GstBuffer* buffer) override {
     const Rect visible = visible_rect(buffer, in_info());
-    const OverlayOptions options{choice<OverlayMode>("mode"), number("opacity"), choice<Colormap>("colormap")};
+    const OverlayOptions options{choice<OverlayMode>("mode"), number("opacity"),
+                                 choice<Colormap>("colormap")};
     if (!read_map(buffer, visible, density_)) {
       missing_.note(*this, "it is passed on as it is");
     } else if (options.opacity > 0) {
       read_regions(buffer, visible, RegionKind::kSalient, regions_);
-      overlay_.draw(density_, options, regions_, MappedFrame(buffer, in_info(), GST_MAP_READWRITE).frame());
+      overlay_.draw(density_, options, regions_,
+                    MappedFrame(buffer, in_info(), GST_MAP_READWRITE).frame());
     }
     return GST_FLOW_OK;
   }
@@ -49,22 +52,30 @@ class OverlayElement : public VideoFilter {
 };
 
 void OverlayElement::class_init(GstBaseTransformClass* klass) {
-  describe(klass, "Saliency overlay", "Filter/Effect/Video", "Draws the attention map on the video");
+  describe(klass, "Saliency overlay", "Filter/Effect/Video",
+           "Draws the attention map on the video");
   add_pad_template(klass, "sink", GST_PAD_SINK, video_caps());
   add_pad_template(klass, "src", GST_PAD_SRC, video_caps());
-  const GType modes = enum_type("GstSaliencyOverlayMode", {{0, "Colour the places that draw attention", "heatmap"},
-                                                           {1, "Dim everything else", "spotlight"},
-                                                           {2, "Draw lines of equal attention", "contour"},
-                                                           {3, "Outline saliencyroi's regions, or else the map's own", "regions"}});
-  const GType colormaps = enum_type("GstSaliencyColormap", {{0, "Purple through orange to yellow", "inferno"},
-                                                            {1, "Purple through pink to cream", "magma"},
-                                                            {2, "Blue through magenta to yellow", "plasma"},
-                                                            {3, "Blue through green to yellow", "viridis"},
-                                                            {4, "Blue to yellow, alike to colour-blind viewers", "cividis"}});
-  install_properties(klass, {
-      g_param_spec_enum("mode", "Mode", "How the map is drawn", modes, 0, kControllable),
-      g_param_spec_double("opacity", "Opacity", "How strongly the drawing covers the picture", 0, 1, OverlayOptions().opacity, kControllable),
-      g_param_spec_enum("colormap", "Colour map", "The perceptually uniform colours of every mode but spotlight", colormaps, 0, kControllable)});
+  const GType modes =
+      enum_type("GstSaliencyOverlayMode",
+                {{0, "Colour the places that draw attention", "heatmap"},
+                 {1, "Dim everything else", "spotlight"},
+                 {2, "Draw lines of equal attention", "contour"},
+                 {3, "Outline saliencyroi's regions, or else the map's own", "regions"}});
+  const GType colormaps = enum_type(
+      "GstSaliencyColormap", {{0, "Purple through orange to yellow", "inferno"},
+                              {1, "Purple through pink to cream", "magma"},
+                              {2, "Blue through magenta to yellow", "plasma"},
+                              {3, "Blue through green to yellow", "viridis"},
+                              {4, "Blue to yellow, alike to colour-blind viewers", "cividis"}});
+  install_properties(
+      klass,
+      {g_param_spec_enum("mode", "Mode", "How the map is drawn", modes, 0, kControllable),
+       g_param_spec_double("opacity", "Opacity", "How strongly the drawing covers the picture", 0,
+                           1, OverlayOptions().opacity, kControllable),
+       g_param_spec_enum("colormap", "Colour map",
+                         "The perceptually uniform colours of every mode but spotlight", colormaps,
+                         0, kControllable)});
 }
 
 }  // namespace

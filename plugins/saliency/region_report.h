@@ -15,7 +15,8 @@ namespace saliency::gst {
 /// Regions in pixels of the buffer's frame, most important first.
 class RegionReport {
  public:
-  void assign(std::span<const Region> regions, std::optional<Point> focus, const Rect& visible, double strength);
+  void assign(std::span<const Region> regions, std::optional<Point> focus, const Rect& visible,
+              double strength);
 
   /// Replaces the regions of any saliencyroi before with these.
   void attach(GstBuffer* frame) const;

@@ -5,7 +5,8 @@
  * #GstVideoRegionOfInterestMeta, as element messages named `saliencyroi`, and as JSON Lines.
  *
  * |[
- * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyroi location=regions.jsonl ! fakesink
+ * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyroi
+ * location=regions.jsonl ! fakesink
  * ]|
  */
 #include <cstdio>
@@ -59,12 +60,14 @@ class RoiElement : public VideoFilter {
   bool write_log(GstClockTime pts) {
     const std::string line = report_.json(frames_, pts);
     if (std::fputs(line.c_str(), log_.get()) >= 0 && std::fflush(log_.get()) == 0) return true;
-    post_file_error(errno == ENOSPC ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : GST_RESOURCE_ERROR_WRITE, errno);
+    post_file_error(errno == ENOSPC ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : GST_RESOURCE_ERROR_WRITE,
+                    errno);
     return false;
   }
 
   void post_file_error(GstResourceError code, int cause) const {
-    post(GST_MESSAGE_ERROR, GST_RESOURCE_ERROR, code, "Could not write the regions", location_ + ": " + g_strerror(cause));
+    post(GST_MESSAGE_ERROR, GST_RESOURCE_ERROR, code, "Could not write the regions",
+         location_ + ": " + g_strerror(cause));
   }
 
   bool message_is_due() {
@@ -77,7 +80,9 @@ class RoiElement : public VideoFilter {
   GstFlowReturn process(GstBuffer* frame) override {
     const Rect visible = visible_rect(frame, in_info());
     if (read_map(frame, visible, density_)) {
-      const auto regions = tracker_.update(density_, {integer("max-regions"), number("threshold"), number("min-share")}, tick().elapsed);
+      const auto regions = tracker_.update(
+          density_, {integer("max-regions"), number("threshold"), number("min-share")},
+          tick().elapsed);
       report_.assign(regions, tracker_.focus(), visible, number("strength"));
     } else {
       missing_.note(*this, "it gets no regions");
@@ -95,7 +100,9 @@ class RoiElement : public VideoFilter {
   }
 
   struct Close {
-    void operator()(FILE* file) const { static_cast<void>(std::fclose(file)); }  // Each line is flushed.
+    void operator()(FILE* file) const {
+      static_cast<void>(std::fclose(file));
+    }  // Each line is flushed.
   };
 
   MissingMap missing_;
@@ -109,18 +116,31 @@ class RoiElement : public VideoFilter {
 };
 
 void RoiElement::class_init(GstBaseTransformClass* klass) {
-  describe(klass, "Saliency regions", "Filter/Analyzer/Video", "Turns the attention map into ranked regions of interest and a focus point");
+  describe(klass, "Saliency regions", "Filter/Analyzer/Video",
+           "Turns the attention map into ranked regions of interest and a focus point");
   add_pad_template(klass, "sink", GST_PAD_SINK, "video/x-raw(ANY)");
   add_pad_template(klass, "src", GST_PAD_SRC, "video/x-raw(ANY)");
   const RegionOptions usual;
-  install_properties(klass, {
-      g_param_spec_uint("max-regions", "Most regions", "The most regions in a frame", 1, 64, usual.most, kLive),
-      g_param_spec_double("threshold", "Threshold", "A region's box holds all that is above this share of its peak", 0.01, 1, usual.threshold, kControllable),
-      g_param_spec_double("min-share", "Least share", "Regions with less than this share of the attention are left out", 0, 1, usual.least_share, kControllable),
-      g_param_spec_double("strength", "Strength", "Scales the delta-qp that regions ask of hardware encoders", 0, 4, 1, kControllable),
-      g_param_spec_boolean("post-messages", "Post messages", "Post the regions on the bus", TRUE, kLive),
-      g_param_spec_uint64("message-interval", "Message interval", "Nanoseconds between messages; 0 posts one for every frame", 0, G_MAXINT64, GST_SECOND / 10, kLive),
-      g_param_spec_string("location", "Location", "A file that gets one line of JSON for every frame", nullptr, kLive)});
+  install_properties(
+      klass,
+      {g_param_spec_uint("max-regions", "Most regions", "The most regions in a frame", 1, 64,
+                         usual.most, kLive),
+       g_param_spec_double("threshold", "Threshold",
+                           "A region's box holds all that is above this share of its peak", 0.01, 1,
+                           usual.threshold, kControllable),
+       g_param_spec_double("min-share", "Least share",
+                           "Regions with less than this share of the attention are left out", 0, 1,
+                           usual.least_share, kControllable),
+       g_param_spec_double("strength", "Strength",
+                           "Scales the delta-qp that regions ask of hardware encoders", 0, 4, 1,
+                           kControllable),
+       g_param_spec_boolean("post-messages", "Post messages", "Post the regions on the bus", TRUE,
+                            kLive),
+       g_param_spec_uint64("message-interval", "Message interval",
+                           "Nanoseconds between messages; 0 posts one for every frame", 0,
+                           G_MAXINT64, GST_SECOND / 10, kLive),
+       g_param_spec_string("location", "Location",
+                           "A file that gets one line of JSON for every frame", nullptr, kLive)});
 }
 
 }  // namespace

@@ -5,7 +5,8 @@
  * look. It stands in for x264enc.
  *
  * |[
- * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyx264enc pass=qual quantizer=28 ! mp4mux ! filesink location=out.mp4
+ * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyx264enc pass=qual
+ * quantizer=28 ! mp4mux ! filesink location=out.mp4
  * ]|
  */
 #include "common/element.h"
@@ -21,7 +22,10 @@
 namespace saliency::gst {
 namespace {
 
-constexpr std::array<GFlagsValue, 4> kTunings{{{1, "Still image", "stillimage"}, {2, "Fast decoding", "fastdecode"}, {4, "Zero latency", "zerolatency"}, {}}};
+constexpr std::array<GFlagsValue, 4> kTunings{{{1, "Still image", "stillimage"},
+                                               {2, "Fast decoding", "fastdecode"},
+                                               {4, "Zero latency", "zerolatency"},
+                                               {}}};
 
 struct ReleaseCodec {
   void operator()(GstVideoCodecFrame* frame) const { gst_video_codec_frame_unref(frame); }
@@ -43,15 +47,23 @@ class X264Element : public Element {
  private:
   static void install(GstVideoEncoderClass* klass);
 
-  RateSettings rate() const { return {integer("quantizer"), integer("bitrate"), integer("vbv-buf-capacity")}; }
+  RateSettings rate() const {
+    return {integer("quantizer"), integer("bitrate"), integer("vbv-buf-capacity")};
+  }
 
   EncoderSettings settings() const {
     std::string tunings;
     for (const GFlagsValue& tuning : kTunings) {
-      if ((integer("tune") & tuning.value) != 0) tunings += fmt::format("{}{}", tunings.empty() ? "" : ",", tuning.value_nick);
+      if ((integer("tune") & tuning.value) != 0)
+        tunings += fmt::format("{}{}", tunings.empty() ? "" : ",", tuning.value_nick);
     }
-    const auto if_set = [this](const char* name) { return was_set(name) ? std::optional(integer(name)) : std::nullopt; };
-    return {choice<Pass>("pass"), rate(), integer("speed-preset"), tunings, text("option-string"), if_set("key-int-max"), if_set("bframes"), if_set("threads")};
+    const auto if_set = [this](const char* name) {
+      return was_set(name) ? std::optional(integer(name)) : std::nullopt;
+    };
+    return {choice<Pass>("pass"),    rate(),
+            integer("speed-preset"), tunings,
+            text("option-string"),   if_set("key-int-max"),
+            if_set("bframes"),       if_set("threads")};
   }
 
   // Returns false after posting an error.
@@ -63,15 +75,20 @@ class X264Element : public Element {
       const StreamLimits limits = choose_limits(allowed.get(), GST_VIDEO_INFO_FORMAT(&info));
       encoder_.emplace(settings(), info, limits);
       const auto [sps, pps] = encoder_->parameter_sets();
-      const CodecState output(gst_video_encoder_set_output_state(base_, output_caps(limits, allowed.get(), sps, pps, info).release(), input_.get()));
+      const CodecState output(gst_video_encoder_set_output_state(
+          base_, output_caps(limits, allowed.get(), sps, pps, info).release(), input_.get()));
     } catch (const Error& error) {
-      post(GST_MESSAGE_ERROR, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "Could not set up the encoder", error.what());
+      post(GST_MESSAGE_ERROR, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
+           "Could not set up the encoder", error.what());
       return false;
     }
-    const GstClockTime latency = gst_util_uint64_scale_ceil(encoder_->most_delayed_frames() * GST_SECOND, info.fps_n > 0 ? info.fps_d : 1, info.fps_n > 0 ? info.fps_n : 25);
+    const GstClockTime latency = gst_util_uint64_scale_ceil(
+        encoder_->most_delayed_frames() * GST_SECOND, info.fps_n > 0 ? info.fps_d : 1,
+        info.fps_n > 0 ? info.fps_n : 25);
     gst_video_encoder_set_latency(base_, latency, latency);
-    GstTagList* tags = gst_tag_list_new(GST_TAG_ENCODER, "x264", GST_TAG_ENCODER_VERSION, X264_BUILD, GST_TAG_MAXIMUM_BITRATE,
-                                        rate().bitrate * 1000, nullptr);
+    GstTagList* tags =
+        gst_tag_list_new(GST_TAG_ENCODER, "x264", GST_TAG_ENCODER_VERSION, X264_BUILD,
+                         GST_TAG_MAXIMUM_BITRATE, rate().bitrate * 1000, nullptr);
     gst_video_encoder_merge_tags(base_, tags, GST_TAG_MERGE_REPLACE);
     gst_tag_list_unref(tags);
     clock_.reset();
@@ -83,7 +100,8 @@ class X264Element : public Element {
     GstVideoCodecFrame* frame = gst_video_encoder_get_frame(base_, packet.frame_number);
     if (frame == nullptr) throw Error("libx264 returned a frame that it was not given");
     frame->output_buffer = packet.data.release();
-    frame->dts = GST_CLOCK_TIME_IS_VALID(frame->pts) && packet.dts >= 0 ? packet.dts : GST_CLOCK_TIME_NONE;
+    frame->dts =
+        GST_CLOCK_TIME_IS_VALID(frame->pts) && packet.dts >= 0 ? packet.dts : GST_CLOCK_TIME_NONE;
     if (packet.keyframe) GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame);
     return gst_video_encoder_finish_frame(base_, frame);
   }
@@ -119,11 +137,14 @@ class X264Element : public Element {
     const double strength = number("strength");
     const bool mapped = read_map(frame->input_buffer, whole, density_);
     if (!mapped && strength > 0) missing_.note(*this, "it is encoded evenly");
-    const auto offsets = offsets_.update(mapped ? &density_ : nullptr, whole.size(), strength, clock_.tick(frame->pts, info).elapsed);
+    const auto offsets = offsets_.update(mapped ? &density_ : nullptr, whole.size(), strength,
+                                         clock_.tick(frame->pts, info).elapsed);
 
-    last_pts_ = GST_CLOCK_TIME_IS_VALID(frame->pts) ? frame->pts : last_pts_.value_or(0) + GST_SECOND / 25;
-    auto packet = encoder_->encode(VideoMapping(frame->input_buffer, info, GST_MAP_READ).video(), static_cast<int>(frame->system_frame_number),
-                                   *last_pts_, GST_VIDEO_CODEC_FRAME_IS_FORCE_KEYFRAME(frame), offsets);
+    last_pts_ =
+        GST_CLOCK_TIME_IS_VALID(frame->pts) ? frame->pts : last_pts_.value_or(0) + GST_SECOND / 25;
+    auto packet = encoder_->encode(VideoMapping(frame->input_buffer, info, GST_MAP_READ).video(),
+                                   static_cast<int>(frame->system_frame_number), *last_pts_,
+                                   GST_VIDEO_CODEC_FRAME_IS_FORCE_KEYFRAME(frame), offsets);
     return packet ? emit(std::move(*packet)) : GST_FLOW_OK;
   }
 
@@ -139,31 +160,53 @@ class X264Element : public Element {
 };
 
 void X264Element::install(GstVideoEncoderClass* klass) {
-  const GType passes = enum_type("GstSaliencyX264EncPass", {{0, "Constant bitrate", "cbr"},
-                                                            {4, "Constant quantiser (refused: attention cannot take effect)", "quant"},
-                                                            {5, "Constant quality", "qual"},
-                                                            {17, "First of several passes (refused)", "pass1"},
-                                                            {18, "Second of several passes (refused)", "pass2"},
-                                                            {19, "Third of several passes (refused)", "pass3"}});
+  const GType passes =
+      enum_type("GstSaliencyX264EncPass",
+                {{0, "Constant bitrate", "cbr"},
+                 {4, "Constant quantiser (refused: attention cannot take effect)", "quant"},
+                 {5, "Constant quality", "qual"},
+                 {17, "First of several passes (refused)", "pass1"},
+                 {18, "Second of several passes (refused)", "pass2"},
+                 {19, "Third of several passes (refused)", "pass3"}});
   std::vector<GEnumValue> presets{{0, "No preset", "None"}};
-  for (const char* const* name = x264_preset_names; *name != nullptr; ++name) presets.push_back({static_cast<int>(presets.size()), *name, *name});
+  for (const char* const* name = x264_preset_names; *name != nullptr; ++name)
+    presets.push_back({static_cast<int>(presets.size()), *name, *name});
   const EncoderSettings usual;
-  install_properties(klass, {
-      g_param_spec_double("strength", "Strength", "How strongly bits follow attention; 0 encodes as x264enc does", 0, 3, 1, kControllable),
-      g_param_spec_enum("pass", "Rate control", "How the rate is controlled", passes, 0, kAtStart),
-      g_param_spec_uint("quantizer", "Quantizer", "The quality of pass=qual; lower is better", 0, 50, usual.rate.quantizer, kLive),
-      g_param_spec_uint("bitrate", "Bitrate", "The bitrate in kbit/s; with pass=qual, its ceiling", 1, 2000 * 1024, usual.rate.bitrate, kLive),
-      g_param_spec_uint("vbv-buf-capacity", "VBV buffer size", "The size of the rate-control buffer in milliseconds", 0, 10000, usual.rate.buffer_ms, kLive),
-      g_param_spec_enum("speed-preset", "Speed preset", "The trade of speed for quality", enum_type("GstSaliencyX264EncPreset", presets), usual.preset, kAtStart),
-      g_param_spec_flags("tune", "Tuning", "Tunings of the preset", g_flags_register_static("GstSaliencyX264EncTune", kTunings.data()), 0, kAtStart),
-      g_param_spec_uint("key-int-max", "Key-frame interval", "The most frames from one key frame to the next; 0 is ten seconds", 0, G_MAXINT, 0, kAtStart),
-      g_param_spec_uint("bframes", "B-frames", "The most B-frames in a row; unless this is set, the preset decides", 0, 16, 0, kAtStart),
-      g_param_spec_uint("threads", "Threads", "libx264's threads; 0 picks a number", 0, G_MAXINT, 0, kAtStart),
-      g_param_spec_string("option-string", "Option string", "More of libx264's options, as key=value:key=value; the other properties override them", "", kAtStart)});
+  install_properties(
+      klass,
+      {g_param_spec_double("strength", "Strength",
+                           "How strongly bits follow attention; 0 encodes as x264enc does", 0, 3, 1,
+                           kControllable),
+       g_param_spec_enum("pass", "Rate control", "How the rate is controlled", passes, 0, kAtStart),
+       g_param_spec_uint("quantizer", "Quantizer", "The quality of pass=qual; lower is better", 0,
+                         50, usual.rate.quantizer, kLive),
+       g_param_spec_uint("bitrate", "Bitrate", "The bitrate in kbit/s; with pass=qual, its ceiling",
+                         1, 2000 * 1024, usual.rate.bitrate, kLive),
+       g_param_spec_uint("vbv-buf-capacity", "VBV buffer size",
+                         "The size of the rate-control buffer in milliseconds", 0, 10000,
+                         usual.rate.buffer_ms, kLive),
+       g_param_spec_enum("speed-preset", "Speed preset", "The trade of speed for quality",
+                         enum_type("GstSaliencyX264EncPreset", presets), usual.preset, kAtStart),
+       g_param_spec_flags("tune", "Tuning", "Tunings of the preset",
+                          g_flags_register_static("GstSaliencyX264EncTune", kTunings.data()), 0,
+                          kAtStart),
+       g_param_spec_uint("key-int-max", "Key-frame interval",
+                         "The most frames from one key frame to the next; 0 is ten seconds", 0,
+                         G_MAXINT, 0, kAtStart),
+       g_param_spec_uint("bframes", "B-frames",
+                         "The most B-frames in a row; unless this is set, the preset decides", 0,
+                         16, 0, kAtStart),
+       g_param_spec_uint("threads", "Threads", "libx264's threads; 0 picks a number", 0, G_MAXINT,
+                         0, kAtStart),
+       g_param_spec_string(
+           "option-string", "Option string",
+           "More of libx264's options, as key=value:key=value; the other properties override them",
+           "", kAtStart)});
 }
 
 void X264Element::class_init(GstVideoEncoderClass* klass) {
-  describe(klass, "Saliency H.264 encoder", "Codec/Encoder/Video", "Encodes H.264 with libx264, spending bits where people look");
+  describe(klass, "Saliency H.264 encoder", "Codec/Encoder/Video",
+           "Encodes H.264 with libx264, spending bits where people look");
   g_autofree char* raw = gst_caps_to_string(input_caps(nullptr).get());
   add_pad_template(klass, "sink", GST_PAD_SINK, raw);
   add_pad_template(klass, "src", GST_PAD_SRC, h264_caps());
@@ -202,7 +245,8 @@ void X264Element::class_init(GstVideoEncoderClass* klass) {
   };
   klass->propose_allocation = [](GstVideoEncoder* object, GstQuery* query) {
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-    return GST_VIDEO_ENCODER_CLASS(g_type_class_peek(parent_type()))->propose_allocation(object, query);
+    return GST_VIDEO_ENCODER_CLASS(g_type_class_peek(parent_type()))
+        ->propose_allocation(object, query);
   };
 }
 
@@ -214,5 +258,6 @@ gboolean plugin_init(GstPlugin* plugin) {
 }  // namespace
 }  // namespace saliency::gst
 
-GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, saliencyx264, "H.264 encoding that spends bits where people look",
-                  saliency::gst::plugin_init, SALIENCY_VERSION, "GPL", PACKAGE, "Unknown package origin")
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, saliencyx264,
+                  "H.264 encoding that spends bits where people look", saliency::gst::plugin_init,
+                  SALIENCY_VERSION, "GPL", PACKAGE, "Unknown package origin")

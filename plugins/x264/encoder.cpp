@@ -7,7 +7,8 @@ namespace saliency::gst {
 
 void Encoder::on_log(void* self, int level, const char* format, va_list arguments) {
   g_autofree char* text = g_strchomp(g_strdup_vprintf(format, arguments));
-  GST_CAT_LEVEL_LOG(GST_CAT_DEFAULT, level <= X264_LOG_WARNING ? GST_LEVEL_WARNING : GST_LEVEL_INFO, nullptr, "%s", text);
+  GST_CAT_LEVEL_LOG(GST_CAT_DEFAULT, level <= X264_LOG_WARNING ? GST_LEVEL_WARNING : GST_LEVEL_INFO,
+                    nullptr, "%s", text);
   if (level > X264_LOG_ERROR) return;
   auto& encoder = *static_cast<Encoder*>(self);
   const std::lock_guard lock(encoder.error_mutex_);
@@ -19,7 +20,8 @@ std::string Encoder::last_error() {
   return error_;
 }
 
-Encoder::Encoder(const EncoderSettings& settings, const GstVideoInfo& info, const StreamLimits& limits)
+Encoder::Encoder(const EncoderSettings& settings, const GstVideoInfo& info,
+                 const StreamLimits& limits)
     : limits_(limits), rate_(settings.rate) {
   fill_parameters(settings, info, limits, parameters_);
   parameters_.pf_log = on_log;
@@ -31,7 +33,8 @@ Encoder::Encoder(const EncoderSettings& settings, const GstVideoInfo& info, cons
 std::pair<std::vector<uint8_t>, std::vector<uint8_t>> Encoder::parameter_sets() {
   x264_nal_t* units = nullptr;
   int count = 0;
-  if (x264_encoder_headers(handle_.get(), &units, &count) < 0) throw Error("libx264 gives no headers: {}", last_error());
+  if (x264_encoder_headers(handle_.get(), &units, &count) < 0)
+    throw Error("libx264 gives no headers: {}", last_error());
   std::pair<std::vector<uint8_t>, std::vector<uint8_t>> sets;
   for (const x264_nal_t& unit : std::span(units, count)) {
     const auto body = std::span(unit.p_payload, unit.i_payload).subspan(4);
@@ -45,7 +48,8 @@ void Encoder::change_rate(const RateSettings& rate) {
   if (rate == rate_) return;
   rate_ = rate;
   apply_rate(rate, limits_, parameters_);
-  if (x264_encoder_reconfig(handle_.get(), &parameters_) < 0) throw Error("libx264 refuses the new rate: {}", last_error());
+  if (x264_encoder_reconfig(handle_.get(), &parameters_) < 0)
+    throw Error("libx264 refuses the new rate: {}", last_error());
 }
 
 std::optional<Encoder::Packet> Encoder::run(x264_picture_t* picture) {
@@ -57,10 +61,12 @@ std::optional<Encoder::Packet> Encoder::run(x264_picture_t* picture) {
   if (bytes < 0) throw Error("libx264 failed: {}", last_error());
   if (bytes == 0) return {};
   // The units lie one after another in memory.
-  return Packet{Owned<GstBuffer>(gst_buffer_new_memdup(units[0].p_payload, bytes)), GPOINTER_TO_INT(out.opaque), out.i_dts, out.b_keyframe != 0};
+  return Packet{Owned<GstBuffer>(gst_buffer_new_memdup(units[0].p_payload, bytes)),
+                GPOINTER_TO_INT(out.opaque), out.i_dts, out.b_keyframe != 0};
 }
 
-std::optional<Encoder::Packet> Encoder::encode(const GstVideoFrame& frame, int frame_number, int64_t pts, bool keyframe,
+std::optional<Encoder::Packet> Encoder::encode(const GstVideoFrame& frame, int frame_number,
+                                               int64_t pts, bool keyframe,
                                                std::span<const float> offsets) {
   x264_picture_t picture;
   x264_picture_init(&picture);

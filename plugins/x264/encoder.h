@@ -38,8 +38,10 @@ class Encoder {
   /// Takes up a change of the bitrate, the buffer or the quantizer.
   void change_rate(const RateSettings& rate);
 
-  /// `offsets` has one value for each 16x16 block. Returns an earlier frame's packet, if one is ready.
-  std::optional<Packet> encode(const GstVideoFrame& frame, int frame_number, int64_t pts, bool keyframe, std::span<const float> offsets);
+  /// `offsets` has one value for each 16x16 block. Returns an earlier frame's packet, if one is
+  /// ready.
+  std::optional<Packet> encode(const GstVideoFrame& frame, int frame_number, int64_t pts,
+                               bool keyframe, std::span<const float> offsets);
   /// The next of the delayed packets, if there is one.
   std::optional<Packet> flush();
 
@@ -53,7 +55,8 @@ class Encoder {
   StreamLimits limits_;
   RateSettings rate_;
   x264_param_t parameters_{};
-  std::unique_ptr<x264_param_t, decltype(&x264_param_cleanup)> cleanup_{&parameters_, x264_param_cleanup};
+  std::unique_ptr<x264_param_t, decltype(&x264_param_cleanup)> cleanup_{&parameters_,
+                                                                        x264_param_cleanup};
   std::unique_ptr<x264_t, decltype(&x264_encoder_close)> handle_{nullptr, x264_encoder_close};
   std::vector<float> offsets_;
 };

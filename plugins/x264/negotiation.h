@@ -38,7 +38,8 @@ StreamLimits choose_limits(const GstCaps* allowed, GstVideoFormat format);
 
 /// The caps of a stream with these parameter sets. It is labelled with its own profile where
 /// `allowed` takes that, and else with the chosen one, whose decoders can play it.
-Owned<GstCaps> output_caps(const StreamLimits& limits, const GstCaps* allowed, std::span<const uint8_t> sps, std::span<const uint8_t> pps,
+Owned<GstCaps> output_caps(const StreamLimits& limits, const GstCaps* allowed,
+                           std::span<const uint8_t> sps, std::span<const uint8_t> pps,
                            const GstVideoInfo& info);
 
 }  // namespace saliency::gst

@@ -12,7 +12,8 @@ namespace saliency::gst {
 namespace {
 
 // What x264enc uses with neither a preset nor a tuning.
-const char* const kPlainOptions = "bframes=0:b-pyramid=none:weightb=0:8x8dct=0:subme=1:ref=3:weightp=0:qpmin=10:qpmax=51";
+const char* const kPlainOptions =
+    "bframes=0:b-pyramid=none:weightb=0:8x8dct=0:subme=1:ref=3:weightp=0:qpmin=10:qpmax=51";
 
 void apply_options(const std::string& options, x264_param_t& parameters) {
   g_auto(GStrv) entries = g_strsplit(options.c_str(), ":", 0);
@@ -20,8 +21,10 @@ void apply_options(const std::string& options, x264_param_t& parameters) {
     if (*g_strstrip(*entry) == '\0') continue;
     g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
     const int result = x264_param_parse(&parameters, parts[0], parts[1]);
-    if (result == X264_PARAM_BAD_NAME) throw Error("option-string: libx264 has no option \"{}\"", parts[0]);
-    if (result != 0) throw Error("option-string: \"{}\" has a value that libx264 does not take", *entry);
+    if (result == X264_PARAM_BAD_NAME)
+      throw Error("option-string: libx264 has no option \"{}\"", parts[0]);
+    if (result != 0)
+      throw Error("option-string: \"{}\" has a value that libx264 does not take", *entry);
   }
 }
 
@@ -35,7 +38,8 @@ void describe_picture(const GstVideoInfo& info, x264_param_t& parameters) {
   parameters.vui.i_sar_height = info.par_d;
   if (GST_VIDEO_INFO_IS_INTERLACED(&info)) {
     parameters.b_interlaced = 1;
-    parameters.b_tff = GST_VIDEO_INFO_FIELD_ORDER(&info) != GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
+    parameters.b_tff =
+        GST_VIDEO_INFO_FIELD_ORDER(&info) != GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
   }
 
   const GstVideoColorimetry& colour = info.colorimetry;
@@ -53,7 +57,8 @@ void describe_picture(const GstVideoInfo& info, x264_param_t& parameters) {
   if (info.fps_n == 0) return;
   parameters.i_fps_num = info.fps_n;
   parameters.i_fps_den = info.fps_d;
-  parameters.i_keyint_max = static_cast<int>(std::clamp<int64_t>(int64_t{10} * info.fps_n / info.fps_d, 1, X264_KEYINT_MAX_INFINITE));
+  parameters.i_keyint_max = static_cast<int>(
+      std::clamp<int64_t>(int64_t{10} * info.fps_n / info.fps_d, 1, X264_KEYINT_MAX_INFINITE));
 }
 
 const x264_level_t* level_of(const StreamLimits& limits) {
@@ -72,20 +77,29 @@ void apply_limits(const StreamLimits& limits, x264_param_t& parameters) {
   }
   const x264_level_t* level = level_of(limits);
   if (level == nullptr) return;
-  const int64_t blocks = int64_t{(parameters.i_width + 15) / 16} * ((parameters.i_height + 15) / 16);
-  if (blocks > level->frame_size || (parameters.b_vfr_input == 0 && blocks * parameters.i_fps_num / parameters.i_fps_den > level->mbps)) {
-    throw Error("level {} does not allow {}x{} at this frame rate", limits.level, parameters.i_width, parameters.i_height);
+  const int64_t blocks =
+      int64_t{(parameters.i_width + 15) / 16} * ((parameters.i_height + 15) / 16);
+  if (blocks > level->frame_size ||
+      (parameters.b_vfr_input == 0 &&
+       blocks * parameters.i_fps_num / parameters.i_fps_den > level->mbps)) {
+    throw Error("level {} does not allow {}x{} at this frame rate", limits.level,
+                parameters.i_width, parameters.i_height);
   }
   parameters.i_level_idc = level->level_idc;
-  parameters.i_frame_reference = static_cast<int>(std::clamp<int64_t>(level->dpb / blocks, 1, parameters.i_frame_reference));
+  parameters.i_frame_reference =
+      static_cast<int>(std::clamp<int64_t>(level->dpb / blocks, 1, parameters.i_frame_reference));
   if (level->dpb / blocks < 4) parameters.i_bframe_pyramid = X264_B_PYRAMID_NONE;
   if (level->frame_only != 0) parameters.b_interlaced = parameters.b_fake_interlaced = 0;
 }
 
 void make_offsets_count(Pass pass, x264_param_t& parameters) {
-  if (pass >= Pass::kFirst) throw Error("encoding in several passes is not supported; use pass=cbr or pass=qual");
-  if (pass == Pass::kQuant || parameters.rc.i_rc_method == X264_RC_CQP || parameters.rc.i_qp_min >= parameters.rc.i_qp_max) {
-    throw Error("at a constant quantiser libx264 cannot spend bits by attention; use pass=qual for constant quality");
+  if (pass >= Pass::kFirst)
+    throw Error("encoding in several passes is not supported; use pass=cbr or pass=qual");
+  if (pass == Pass::kQuant || parameters.rc.i_rc_method == X264_RC_CQP ||
+      parameters.rc.i_qp_min >= parameters.rc.i_qp_max) {
+    throw Error(
+        "at a constant quantiser libx264 cannot spend bits by attention; use pass=qual for "
+        "constant quality");
   }
   // Offsets ride on adaptive quantisation. Where that is off, it is turned on too weakly to matter.
   if (parameters.rc.i_aq_mode == X264_AQ_NONE || parameters.rc.f_aq_strength <= 0) {
@@ -111,16 +125,19 @@ void apply_rate(const RateSettings& rate, const StreamLimits& limits, x264_param
   }
 }
 
-void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info, const StreamLimits& limits, x264_param_t& parameters) {
+void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info,
+                     const StreamLimits& limits, x264_param_t& parameters) {
   const char* preset = settings.preset > 0 ? x264_preset_names[settings.preset - 1] : nullptr;
-  if (x264_param_default_preset(&parameters, preset, settings.tunings.empty() ? nullptr : settings.tunings.c_str()) < 0) {
+  if (x264_param_default_preset(
+          &parameters, preset, settings.tunings.empty() ? nullptr : settings.tunings.c_str()) < 0) {
     throw Error("libx264 does not take the tuning {}", settings.tunings);
   }
   if (preset == nullptr && settings.tunings.empty()) apply_options(kPlainOptions, parameters);
   parameters.b_aud = 1;
   apply_options(settings.options, parameters);
   describe_picture(info, parameters);
-  if (settings.key_int_max.value_or(0) > 0) parameters.i_keyint_max = settings.key_int_max.value_or(0);
+  if (settings.key_int_max.value_or(0) > 0)
+    parameters.i_keyint_max = settings.key_int_max.value_or(0);
   parameters.i_bframe = settings.bframes.value_or(parameters.i_bframe);
   parameters.i_threads = settings.threads.value_or(parameters.i_threads);
   parameters.analyse.b_psnr = 0;

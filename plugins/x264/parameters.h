@@ -13,7 +13,14 @@ struct x264_param_t;
 namespace saliency::gst {
 
 /// The values of x264enc's `pass`.
-enum class Pass : uint8_t { kCbr = 0, kQuant = 4, kQual = 5, kFirst = 17, kSecond = 18, kThird = 19 };
+enum class Pass : uint8_t {
+  kCbr = 0,
+  kQuant = 4,
+  kQual = 5,
+  kFirst = 17,
+  kSecond = 18,
+  kThird = 19
+};
 
 /// What may change while playing.
 struct RateSettings {
@@ -37,7 +44,8 @@ struct EncoderSettings {
 };
 
 /// Throws Error for an unknown option, and for settings under which libx264 ignores quant_offsets.
-void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info, const StreamLimits& limits, x264_param_t& parameters);
+void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info,
+                     const StreamLimits& limits, x264_param_t& parameters);
 
 void apply_rate(const RateSettings& rate, const StreamLimits& limits, x264_param_t& parameters);
 

@@ -13,20 +13,27 @@ constexpr Size kFullHd{1920, 1080};
 
 // Each frame has just been written, as by a decoder.
 double element_ms(const std::string& launch, const Frames& frames) {
-  const std::unique_ptr<GstHarness, decltype(&gst_harness_teardown)> harness(gst_harness_new_parse(launch.c_str()), gst_harness_teardown);
+  const std::unique_ptr<GstHarness, decltype(&gst_harness_teardown)> harness(
+      gst_harness_new_parse(launch.c_str()), gst_harness_teardown);
   gst_harness_set_live(harness.get(), FALSE);
   gst_harness_set_src_caps(harness.get(), gst_caps_ref(frames.caps.get()));
   gst_harness_set_drop_buffers(harness.get(), TRUE);
   Buffer<uint8_t> pixels(frames.info.size);
-  return median_ms([&](size_t i) { gst_buffer_extract(frames.buffers[i % frames.buffers.size()].get(), 0, pixels.data(), pixels.size()); },
-                   [&](size_t i) {
-                     GstBuffer* frame = gst_buffer_new_wrapped_full({}, pixels.data(), pixels.size(), 0, pixels.size(), nullptr, nullptr);
-                     GST_BUFFER_PTS(frame) = i * GST_SECOND / 30;
-                     if (gst_harness_push(harness.get(), frame) != GST_FLOW_OK) throw Error("{} failed", launch);
-                   });
+  return median_ms(
+      [&](size_t i) {
+        gst_buffer_extract(frames.buffers[i % frames.buffers.size()].get(), 0, pixels.data(),
+                           pixels.size());
+      },
+      [&](size_t i) {
+        GstBuffer* frame = gst_buffer_new_wrapped_full({}, pixels.data(), pixels.size(), 0,
+                                                       pixels.size(), nullptr, nullptr);
+        GST_BUFFER_PTS(frame) = i * GST_SECOND / 30;
+        if (gst_harness_push(harness.get(), frame) != GST_FLOW_OK) throw Error("{} failed", launch);
+      });
 }
 
-void print_row(const std::string& label, const std::string& launch, const Frames& frames, const Footage& footage) {
+void print_row(const std::string& label, const std::string& launch, const Frames& frames,
+               const Footage& footage) {
   const std::string best = simd::current();
   fmt::print("| {} |", label);
   for (const std::string& target : {best, std::string("avx2")}) {
@@ -45,18 +52,28 @@ void time_elements(const Footage& footage) {
   const Frames usual(footage, kFullHd, "NV12");
   fmt::print("| 1080p NV12 {}", columns);
   for (const std::string launch :
-       {"lcksvdsaliency model=fast", "lcksvdsaliency", "saliencyfeatures ! lcksvdsaliency", "lcksvdsaliency output=map",
-        "lcksvdsaliency ! saliencyoverlay", "lcksvdsaliency ! saliencyoverlay mode=spotlight", "lcksvdsaliency ! saliencyoverlay mode=contour",
-        "lcksvdsaliency ! saliencyroi ! saliencycrop", "manifoldsaliency", "manifoldsaliency model=paper", "lcksvdsaliency model=paper"}) {
+       {"lcksvdsaliency model=fast", "lcksvdsaliency", "saliencyfeatures ! lcksvdsaliency",
+        "lcksvdsaliency output=map", "lcksvdsaliency ! saliencyoverlay",
+        "lcksvdsaliency ! saliencyoverlay mode=spotlight",
+        "lcksvdsaliency ! saliencyoverlay mode=contour",
+        "lcksvdsaliency ! saliencyroi ! saliencycrop", "manifoldsaliency",
+        "manifoldsaliency model=paper", "lcksvdsaliency model=paper"}) {
     print_row(fmt::format("`{}`", launch), launch, usual, footage);
   }
   fmt::print("\n| Input {}", columns);
-  for (const auto& [size, format] : std::vector<std::pair<Size, std::string>>{{{640, 360}, "NV12"}, {{1280, 720}, "NV12"}, {{3840, 2160}, "NV12"},
-                                                                             {kFullHd, "I420"}, {kFullHd, "YUY2"}, {kFullHd, "P010_10LE"},
-                                                                             {kFullHd, "RGB"}, {kFullHd, "BGRx"}}) {
+  for (const auto& [size, format] :
+       std::vector<std::pair<Size, std::string>>{{{640, 360}, "NV12"},
+                                                 {{1280, 720}, "NV12"},
+                                                 {{3840, 2160}, "NV12"},
+                                                 {kFullHd, "I420"},
+                                                 {kFullHd, "YUY2"},
+                                                 {kFullHd, "P010_10LE"},
+                                                 {kFullHd, "RGB"},
+                                                 {kFullHd, "BGRx"}}) {
     const Frames frames(footage, size, format);
     for (const std::string model : {"default", "fast"}) {
-      print_row(fmt::format("{}p {}, {}", size.height, format, model), "lcksvdsaliency model=" + model, frames, footage);
+      print_row(fmt::format("{}p {}, {}", size.height, format, model),
+                "lcksvdsaliency model=" + model, frames, footage);
     }
   }
 }

@@ -19,7 +19,8 @@ struct Frames {
     gst_video_info_set_format(&info, GST_VIDEO_FORMAT_BGRx, size.width, size.height);
     info.fps_n = 30;
     const gst::Owned<GstCaps> from(gst_video_info_to_caps(&info));
-    gst_video_info_set_format(&info, gst_video_format_from_string(format.c_str()), size.width, size.height);
+    gst_video_info_set_format(&info, gst_video_format_from_string(format.c_str()), size.width,
+                              size.height);
     info.fps_n = 30;
     caps.reset(gst_video_info_to_caps(&info));
     for (const cv::Mat& image : footage) {
@@ -27,8 +28,10 @@ struct Frames {
       cv::resize(image, scaled, {size.width, size.height});
       cv::cvtColor(scaled, scaled, cv::COLOR_BGR2BGRA);
       const gst::Owned<GstBuffer> pixels(gst_buffer_new_memdup(scaled.data, scaled.total() * 4));
-      const gst::Owned<GstSample> sample(gst_sample_new(pixels.get(), from.get(), nullptr, nullptr));
-      const gst::Owned<GstSample> converted(gst_video_convert_sample(sample.get(), caps.get(), GST_CLOCK_TIME_NONE, nullptr));
+      const gst::Owned<GstSample> sample(
+          gst_sample_new(pixels.get(), from.get(), nullptr, nullptr));
+      const gst::Owned<GstSample> converted(
+          gst_video_convert_sample(sample.get(), caps.get(), GST_CLOCK_TIME_NONE, nullptr));
       buffers.push_back(gst::share(gst_sample_get_buffer(converted.get())));
     }
   }

@@ -20,13 +20,15 @@ double peer_ms(cv::saliency::Saliency& peer, const Footage& footage, Size size) 
   cv::cvtColor(luma, luma, cv::COLOR_BGR2GRAY);
   cv::Mat fresh;
   cv::Mat map;
-  return median_ms([&](size_t) { luma.copyTo(fresh); }, [&](size_t) { peer.computeSaliency(fresh, map); });
+  return median_ms([&](size_t) { luma.copyTo(fresh); },
+                   [&](size_t) { peer.computeSaliency(fresh, map); });
 }
 
 Footage read_footage(const char* video) {
   Footage footage;
   if (video != nullptr) {
-    for (ClipReader reader(video); footage.size() < kFrames && reader.advance();) footage.push_back(reader.image());
+    for (ClipReader reader(video); footage.size() < kFrames && reader.advance();)
+      footage.push_back(reader.image());
     return footage;
   }
   // A disc that moves over texture of several scales.
@@ -37,14 +39,18 @@ Footage read_footage(const char* video) {
     cv::resize(noise, noise, texture.size());
     texture += noise;
   }
-  for (int i = 0; footage.size() < kFrames; ++i) cv::circle(footage.emplace_back(texture.clone()), {700 + 8 * i, 400}, 90, {40, 60, 230}, cv::FILLED);
+  for (int i = 0; footage.size() < kFrames; ++i)
+    cv::circle(footage.emplace_back(texture.clone()), {700 + 8 * i, 400}, 90, {40, 60, 230},
+               cv::FILLED);
   return footage;
 }
 
 void time_peers(const Footage& footage) {
   const Size size{1920, 1080};
-  fmt::print("| Peer, on 1080p luma | ms |\n|---|---|\n| OpenCV spectral residual | {:.2f} |\n", spectral_residual_ms(footage, size));
-  fmt::print("| OpenCV fine-grained | {:.0f} |\n", peer_ms(*cv::saliency::StaticSaliencyFineGrained::create(), footage, size));
+  fmt::print("| Peer, on 1080p luma | ms |\n|---|---|\n| OpenCV spectral residual | {:.2f} |\n",
+             spectral_residual_ms(footage, size));
+  fmt::print("| OpenCV fine-grained | {:.0f} |\n",
+             peer_ms(*cv::saliency::StaticSaliencyFineGrained::create(), footage, size));
 }
 
 }  // namespace
@@ -62,7 +68,11 @@ int main(int argc, char** argv) {
     cv::setNumThreads(0);
     std::vector<std::string> wanted(argv + 1, argv + argc);
     const std::vector<std::pair<std::string, void (*)(const Footage&)>> parts{
-        {"peers", time_peers}, {"elements", time_elements}, {"stages", time_stages}, {"streams", time_streams}, {"commands", time_commands}};
+        {"peers", time_peers},
+        {"elements", time_elements},
+        {"stages", time_stages},
+        {"streams", time_streams},
+        {"commands", time_commands}};
     const bool has_video = !wanted.empty() && wanted.front().find('.') != std::string::npos;
     const Footage footage = read_footage(has_video ? argv[1] : nullptr);
     if (has_video) wanted.erase(wanted.begin());
@@ -74,7 +84,9 @@ int main(int argc, char** argv) {
     }
     return 0;
   } catch (const std::exception& error) {
-    g_printerr("%s\nUsage: saliency-benchmark [VIDEO] [peers] [elements] [stages] [streams] [commands]\n", error.what());
+    g_printerr(
+        "%s\nUsage: saliency-benchmark [VIDEO] [peers] [elements] [stages] [streams] [commands]\n",
+        error.what());
     return 1;
   }
 }

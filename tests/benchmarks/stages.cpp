@@ -24,7 +24,8 @@ double peak_multiply_adds() {
   std::vector<int32_t> terms;
   const Gathered<Pair> windows{left.data(), ramp(rows, kRows, 1), ramp(terms, kTerms, 1)};
   return 2.0 * kRepeats * kRows * kTerms * kPanelWidth / median_ms([&](size_t) {
-           for (int i = 0; i < kRepeats; ++i) multiply(windows, right.panels(), {out.data(), kPanelWidth});
+           for (int i = 0; i < kRepeats; ++i)
+             multiply(windows, right.panels(), {out.data(), kPanelWidth});
          });
 }
 
@@ -35,7 +36,8 @@ void time_stages(const Footage& footage) {
   const gst::MappedFrame mapped(frames.buffers[0].get(), frames.info, GST_MAP_READ);
   const std::vector<uint8_t> bytes(frames.info.size, 1);
   const void* volatile found = nullptr;
-  const double read_ms = median_ms([&](size_t) { found = std::memchr(bytes.data(), 0, bytes.size()); });
+  const double read_ms =
+      median_ms([&](size_t) { found = std::memchr(bytes.data(), 0, bytes.size()); });
   const double peak = peak_multiply_adds();
 
   fmt::print("| Stage, 1080p NV12 | ms | Work | Limit, ms |\n|---|---|---|---|\n");
@@ -44,24 +46,32 @@ void time_stages(const Footage& footage) {
     const FeatureSpec spec = model->feature_spec().value_or(FeatureSpec{});
     FrameReader reader;
     Scene scene;
-    const double scale_ms = median_ms([&](size_t) { reader.read(mapped.frame(), spec.picture(), scene.picture); });
-    fmt::print("| {}: bars and scaling | {:.3f} | {:.1f} MB read | {:.3f} |\n", name, scale_ms, static_cast<double>(bytes.size()) / 1e6, read_ms);
+    const double scale_ms =
+        median_ms([&](size_t) { reader.read(mapped.frame(), spec.picture(), scene.picture); });
+    fmt::print("| {}: bars and scaling | {:.3f} | {:.1f} MB read | {:.3f} |\n", name, scale_ms,
+               static_cast<double>(bytes.size()) / 1e6, read_ms);
 
     FeatureExtractor extractor;
     const auto features = std::make_shared<Features>();
-    const double features_ms = median_ms([&](size_t) { extractor.extract(scene.picture, spec, *features); });
-    fmt::print("| {}: features | {:.3f} | {} pixels | |\n", name, features_ms, scene.picture.luma.size().area());
+    const double features_ms =
+        median_ms([&](size_t) { extractor.extract(scene.picture, spec, *features); });
+    fmt::print("| {}: features | {:.3f} | {} pixels | |\n", name, features_ms,
+               scene.picture.luma.size().area());
 
     scene.features = features;
     const auto predictor = model->make_predictor();
     ThreadPool pool;
     Planes map;
-    const double code_ms = median_ms([&](size_t) { predictor->predict(scene, 1.0 / 30, pool, map); });
-    fmt::print("| {}: motion and dictionaries | {:.3f} | {:.0f} million multiply-adds | {:.3f} |\n", name, code_ms, model->cost() / 1e6, model->cost() / peak);
+    const double code_ms =
+        median_ms([&](size_t) { predictor->predict(scene, 1.0 / 30, pool, map); });
+    fmt::print("| {}: motion and dictionaries | {:.3f} | {:.0f} million multiply-adds | {:.3f} |\n",
+               name, code_ms, model->cost() / 1e6, model->cost() / peak);
 
     Analyser analyser(model);
-    const double all_ms = median_ms([&](size_t i) { scene.time = static_cast<double>(i) / 30; }, [&](size_t) { analyser.analyse(scene); });
-    fmt::print("| {}: cuts, prior and smoothing | {:.3f} | {} cells | |\n", name, std::max(all_ms - code_ms, 0.0), map.size().area());
+    const double all_ms = median_ms([&](size_t i) { scene.time = static_cast<double>(i) / 30; },
+                                    [&](size_t) { analyser.analyse(scene); });
+    fmt::print("| {}: cuts, prior and smoothing | {:.3f} | {} cells | |\n", name,
+               std::max(all_ms - code_ms, 0.0), map.size().area());
   }
 }
 

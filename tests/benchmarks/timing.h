@@ -16,8 +16,8 @@ inline double cpu_ms() {
   return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
 }
 
-/// The median CPU time of `step(i)`, over as many calls as fit in a fraction of a second. `prepare(i)`
-/// runs before each, off the clock.
+/// The median CPU time of `step(i)`, over as many calls as fit in a fraction of a second.
+/// `prepare(i)` runs before each, off the clock.
 template <typename Prepare, typename Step>
 double median_ms(const Prepare& prepare, const Step& step) {
   constexpr double kBudgetMs = 150;

@@ -17,21 +17,26 @@ std::string usual_caps() {
 
 GstClockTime timestamp_of(GstBuffer* buffer) {
   GstSaliencyMapInfo info;
-  return gst_buffer_get_saliency_map(buffer, &info) != nullptr ? info.timestamp : GST_CLOCK_TIME_NONE;
+  return gst_buffer_get_saliency_map(buffer, &info) != nullptr ? info.timestamp
+                                                               : GST_CLOCK_TIME_NONE;
 }
 
 int features_metas(GstBuffer* buffer) {
-  return static_cast<int>(gst_buffer_get_n_meta(buffer, g_type_from_name("GstSaliencyFeaturesMetaAPI")));
+  return static_cast<int>(
+      gst_buffer_get_n_meta(buffer, g_type_from_name("GstSaliencyFeaturesMetaAPI")));
 }
 
 TEST(Analyser, NeitherCopiesNorWritesNorKeepsASharedFrame) {
-  for (const char* launch : {"lcksvdsaliency", "manifoldsaliency", "saliencyfeatures ! lcksvdsaliency ! saliencyroi", "lcksvdsaliency async=always"}) {
+  for (const char* launch :
+       {"lcksvdsaliency", "manifoldsaliency", "saliencyfeatures ! lcksvdsaliency ! saliencyroi",
+        "lcksvdsaliency async=always"}) {
     Harness harness(launch, usual_caps());
     const Owned<GstBuffer> in = buffer_of(usual_caps(), landscape(1));
     GstMemory* memory = gst_buffer_peek_memory(in.get(), 0);
     GST_MINI_OBJECT_FLAG_SET(memory, GST_MEMORY_FLAG_READONLY);
     EXPECT_EQ(gst_buffer_peek_memory(harness.run(gst::share(in.get())).get(), 0), memory) << launch;
-    EXPECT_EQ(GST_MINI_OBJECT_REFCOUNT_VALUE(in.get()) + GST_MINI_OBJECT_REFCOUNT_VALUE(memory), 2) << launch;
+    EXPECT_EQ(GST_MINI_OBJECT_REFCOUNT_VALUE(in.get()) + GST_MINI_OBJECT_REFCOUNT_VALUE(memory), 2)
+        << launch;
     EXPECT_FALSE(harness.map_of(in.get()));
   }
 }
@@ -39,14 +44,20 @@ TEST(Analyser, NeitherCopiesNorWritesNorKeepsASharedFrame) {
 TEST(Analyser, TakesEveryFormat) {
   const Density expected = Harness("lcksvdsaliency", caps_of("Y444", kSize)).analyse(landscape(1));
   for (const PixelFormat& format : PixelFormat::all()) {
-    const Density density = Harness("lcksvdsaliency", caps_of(std::string(format.name), kSize)).analyse(landscape(1));
-    EXPECT_GT(correlation(density, expected), format.component_count == 1 ? 0.6 : 0.98) << format.name;
+    const Density density =
+        Harness("lcksvdsaliency", caps_of(std::string(format.name), kSize)).analyse(landscape(1));
+    EXPECT_GT(correlation(density, expected), format.component_count == 1 ? 0.6 : 0.98)
+        << format.name;
   }
 }
 
 TEST(Analyser, MapOutputShowsTheDensityAtAnySize) {
-  for (const auto& [wanted, size] : {std::pair{"", kSize}, {",width=161", {161, 91}}, {",format=GRAY16_LE,width=50,height=70", {50, 70}}}) {
-    Harness harness(fmt::format("lcksvdsaliency output=map ! capsfilter caps=video/x-raw{}", wanted), usual_caps());
+  for (const auto& [wanted, size] : {std::pair{"", kSize},
+                                     {",width=161", {161, 91}},
+                                     {",format=GRAY16_LE,width=50,height=70", {50, 70}}}) {
+    Harness harness(
+        fmt::format("lcksvdsaliency output=map ! capsfilter caps=video/x-raw{}", wanted),
+        usual_caps());
     const Owned<GstBuffer> out = harness.run(landscape(1));
     const GstVideoInfo info = harness.out_info();
     ASSERT_EQ((Size{info.width, info.height}), size);
@@ -55,7 +66,10 @@ TEST(Analyser, MapOutputShowsTheDensityAtAnySize) {
     DensitySampler().sample(density, size, expected);
     const gst::MappedFrame picture(out.get(), info, GST_MAP_READ);
     const float white = picture.frame().layout.range(0).span;
-    for_each_cell(size, [&](int x, int y) { ASSERT_NEAR(picture.frame().read(0, x, y), expected.at(x, y) / density.display_range() * white, 0.6); });
+    for_each_cell(size, [&](int x, int y) {
+      ASSERT_NEAR(picture.frame().read(0, x, y),
+                  expected.at(x, y) / density.display_range() * white, 0.6);
+    });
     EXPECT_GT(density.display_range(), 4);
   }
 }
@@ -74,7 +88,8 @@ TEST(Analyser, OutputMayChangeWhilePlaying) {
 
 TEST(Analyser, FramesBetweenAnalysesShareTheLatestMap) {
   Harness harness("lcksvdsaliency interval=3", usual_caps());
-  for (GstClockTime frame = 0; frame < 7; ++frame) EXPECT_EQ(timestamp_of(harness.run(landscape(1)).get()), frame / 3 * 3 * GST_SECOND / 30);
+  for (GstClockTime frame = 0; frame < 7; ++frame)
+    EXPECT_EQ(timestamp_of(harness.run(landscape(1)).get()), frame / 3 * 3 * GST_SECOND / 30);
 }
 
 TEST(Analyser, EachPropertyHasAnEffect) {
@@ -96,8 +111,12 @@ TEST(Analyser, AModelThatCannotLoadIsAnErrorAtStartAndAWarningLater) {
   const Scratch scratch;
   const std::string path = scratch / "cut.safetensors";
   write_file(path, preset_file("lcksvd/fast.safetensors").value_or("").substr(0, 9000));
-  EXPECT_TRUE(mentions(Pipeline("videotestsrc ! lcksvdsaliency model=" + path + " ! fakesink").run(), "cut.safetensors: the file is truncated"));
-  EXPECT_TRUE(mentions(Pipeline("videotestsrc ! manifoldsaliency model=lcksvd/fast ! fakesink").run(), "kind lcksvd"));
+  EXPECT_TRUE(
+      mentions(Pipeline("videotestsrc ! lcksvdsaliency model=" + path + " ! fakesink").run(),
+               "cut.safetensors: the file is truncated"));
+  EXPECT_TRUE(
+      mentions(Pipeline("videotestsrc ! manifoldsaliency model=lcksvd/fast ! fakesink").run(),
+               "kind lcksvd"));
 
   Harness harness("lcksvdsaliency", usual_caps());
   const Size usual = harness.analyse(landscape(1)).values.size();
@@ -112,7 +131,8 @@ TEST(Analyser, ABufferThatIsTooSmallIsAnError) {
   for (const bool padded : {false, true}) {
     Harness harness("lcksvdsaliency", usual_caps());
     Owned<GstBuffer> buffer = buffer_of(usual_caps(), flat(0), padded);
-    gst_buffer_set_size(buffer.get(), static_cast<gssize>(gst_buffer_get_size(buffer.get()) * 3 / 4));
+    gst_buffer_set_size(buffer.get(),
+                        static_cast<gssize>(gst_buffer_get_size(buffer.get()) * 3 / 4));
     EXPECT_EQ(harness.push(std::move(buffer)), GST_FLOW_ERROR);
     EXPECT_EQ(harness.complaints(GST_MESSAGE_ERROR).size(), 1);
   }
@@ -152,10 +172,15 @@ TEST(Analyser, AutoGoesToTheBackgroundOnlyForALiveSource) {
 }
 
 TEST(Analyser, LeavesTheProcessAsItWas) {
-  const auto threads = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
+  const auto threads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
   const auto before = threads();
   const std::string locale = std::setlocale(LC_ALL, nullptr);
-  Harness harness("saliencyfeatures ! lcksvdsaliency ! manifoldsaliency ! saliencyoverlay ! saliencyroi ! saliencycrop", usual_caps());
+  Harness harness(
+      "saliencyfeatures ! lcksvdsaliency ! manifoldsaliency ! saliencyoverlay ! saliencyroi ! "
+      "saliencycrop",
+      usual_caps());
   harness.analyse(landscape(1));
   EXPECT_LE(threads(), before);
   EXPECT_EQ(std::setlocale(LC_ALL, nullptr), locale);
@@ -170,7 +195,9 @@ TEST(Features, GiveTheSameMapAsTheAnalyserAlone) {
     Harness shared(fmt::format("saliencyfeatures ! lcksvdsaliency model={}", model), usual_caps());
     for (const double x : {0.3, 0.32}) {
       const Painting painting = boxed(with_dot(landscape(2), {x, 0.5}), {0, 0.1, 1, 0.9});
-      EXPECT_EQ(largest_difference(shared.analyse(painting).values, alone.analyse(painting).values), 0) << model;
+      EXPECT_EQ(largest_difference(shared.analyse(painting).values, alone.analyse(painting).values),
+                0)
+          << model;
     }
   }
 }
@@ -179,10 +206,18 @@ TEST(Features, AreUsedInPlaceOfThePixels) {
   Harness features("saliencyfeatures", usual_caps());
   Owned<GstBuffer> blanked = features.run(landscape(2));
   gst_buffer_memset(blanked.get(), 0, 128, gst_buffer_get_size(blanked.get()));
-  const Density from_features = Harness("lcksvdsaliency", usual_caps()).analyse(gst::share(blanked.get()));
-  EXPECT_EQ(largest_difference(from_features.values, Harness("lcksvdsaliency", usual_caps()).analyse(landscape(2)).values), 0);
+  const Density from_features =
+      Harness("lcksvdsaliency", usual_caps()).analyse(gst::share(blanked.get()));
+  EXPECT_EQ(
+      largest_difference(from_features.values,
+                         Harness("lcksvdsaliency", usual_caps()).analyse(landscape(2)).values),
+      0);
   // Another model finds features that it does not need, and computes its own.
-  EXPECT_LT(moments(Harness("lcksvdsaliency model=fast center-bias=0", usual_caps()).analyse(std::move(blanked)).values).highest, 1.01);
+  EXPECT_LT(moments(Harness("lcksvdsaliency model=fast center-bias=0", usual_caps())
+                        .analyse(std::move(blanked))
+                        .values)
+                .highest,
+            1.01);
 }
 
 TEST(Features, FollowWhatTheAnalysersAskFor) {
@@ -196,10 +231,13 @@ TEST(Features, FollowWhatTheAnalysersAskFor) {
 TEST(Features, ShowTheChosenChannelAndScale) {
   const Painting red_dot = with_dot(flat(0.4F), {0.75, 0.25}, 0.03, {0.9F, 0.15F, 0.15F});
   std::set<std::string> pictures;
-  for (const char* properties : {"channel=red-green-surround-2 scale=3", "channel=red-green-surround-2 scale=5", "channel=hog-texture-0"}) {
+  for (const char* properties : {"channel=red-green-surround-2 scale=3",
+                                 "channel=red-green-surround-2 scale=5", "channel=hog-texture-0"}) {
     Harness harness(std::string("saliencyfeatures output=map ") + properties, usual_caps());
     const std::string picture = bytes_of(harness.run(red_dot).get());
-    EXPECT_GT(static_cast<uint8_t>(picture[45 * 320 + 234]), 3 * static_cast<uint8_t>(picture[135 * 320 + 80]) + 10) << properties;
+    EXPECT_GT(static_cast<uint8_t>(picture[45 * 320 + 234]),
+              3 * static_cast<uint8_t>(picture[135 * 320 + 80]) + 10)
+        << properties;
     pictures.insert(picture);
   }
   EXPECT_EQ(pictures.size(), 3);

@@ -14,14 +14,16 @@ namespace {
 
 constexpr Size kSize{640, 360};
 
-Owned<GstBuffer> frame_with(const Density& density, const std::string& format = "I420", const Painting& painting = flat(0.5F)) {
+Owned<GstBuffer> frame_with(const Density& density, const std::string& format = "I420",
+                            const Painting& painting = flat(0.5F)) {
   return with_map(buffer_of(caps_of(format, kSize), painting), density, kSize);
 }
 
 std::vector<GstVideoRegionOfInterestMeta*> regions_of(GstBuffer* buffer) {
   std::vector<GstVideoRegionOfInterestMeta*> regions;
   gpointer state = nullptr;
-  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
+  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
+             buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
     regions.push_back(reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta));
   }
   return regions;
@@ -37,14 +39,18 @@ TEST(Overlay, DrawsAlikeInEveryFormat) {
   const Density density = bumps({{{0.25, 0.5}, 1}});
   for (const PixelFormat& format : PixelFormat::all()) {
     const std::string caps = caps_of(std::string(format.name), {161, 91});
-    const Owned<GstBuffer> out = Harness("saliencyoverlay opacity=1", caps).run(with_map(buffer_of(caps, flat(0.5F), true), density, {161, 91}));
+    const Owned<GstBuffer> out =
+        Harness("saliencyoverlay opacity=1", caps)
+            .run(with_map(buffer_of(caps, flat(0.5F), true), density, {161, 91}));
     const gst::MappedFrame mapped(out.get(), info_of(caps), GST_MAP_READ);
     const Frame& frame = mapped.frame();
     const Rgb gray = frame.layout.encode({0.5F, 0.5F, 0.5F});
     const Rgb yellow = frame.layout.encode({0.97F, 0.95F, 0.5F});
     for (int c = 0; c < format.component_count; ++c) {
-      EXPECT_NEAR(frame.read(c, 140, 45), gray[c], 0.003 * frame.layout.range(c).span) << format.name;
-      EXPECT_NEAR(frame.read(c, 40, 45), yellow[c], 0.15 * frame.layout.range(c).span) << format.name;
+      EXPECT_NEAR(frame.read(c, 140, 45), gray[c], 0.003 * frame.layout.range(c).span)
+          << format.name;
+      EXPECT_NEAR(frame.read(c, 40, 45), yellow[c], 0.15 * frame.layout.range(c).span)
+          << format.name;
     }
   }
 }
@@ -53,8 +59,15 @@ TEST(Overlay, EachPropertyHasAnEffectAndTheOtherBranchIsUntouched) {
   const Owned<GstBuffer> in = frame_with(bumps({{{0.25, 0.5}, 1}}));
   const std::string original = bytes_of(in.get());
   std::set<std::string> pictures;
-  for (const std::string properties : {"", "mode=spotlight", "mode=contour", "mode=regions", "opacity=0.3", "colormap=viridis", "opacity=0"}) {
-    EXPECT_TRUE(pictures.insert(bytes_of(Harness("saliencyoverlay " + properties, caps_of("I420", kSize)).run(gst::share(in.get())).get())).second) << properties;
+  for (const std::string properties : {"", "mode=spotlight", "mode=contour", "mode=regions",
+                                       "opacity=0.3", "colormap=viridis", "opacity=0"}) {
+    EXPECT_TRUE(
+        pictures
+            .insert(bytes_of(Harness("saliencyoverlay " + properties, caps_of("I420", kSize))
+                                 .run(gst::share(in.get()))
+                                 .get()))
+            .second)
+        << properties;
   }
   EXPECT_TRUE(pictures.contains(original));
   EXPECT_TRUE(bytes_of(in.get()) == original);
@@ -63,26 +76,33 @@ TEST(Overlay, EachPropertyHasAnEffectAndTheOtherBranchIsUntouched) {
 TEST(Overlay, PassesAFrameWithoutAMapAndWarnsOnce) {
   const std::string caps = caps_of("I420", kSize);
   Harness harness("saliencyoverlay", caps);
-  for (int i = 0; i < 3; ++i) EXPECT_TRUE(bytes_of(harness.run(flat(0.3F)).get()) == bytes_of(buffer_of(caps, flat(0.3F)).get()));
+  for (int i = 0; i < 3; ++i)
+    EXPECT_TRUE(bytes_of(harness.run(flat(0.3F)).get()) ==
+                bytes_of(buffer_of(caps, flat(0.3F)).get()));
   EXPECT_EQ(harness.complaints(GST_MESSAGE_WARNING).size(), 1);
 }
 
 TEST(Roi, GivesRankedRegionsAsMetasMessagesAndJsonLines) {
   const Scratch scratch;
   const std::string path = scratch / "regions.jsonl";
-  Harness harness("saliencyroi message-interval=100000000 location=" + path, caps_of("I420", kSize));
+  Harness harness("saliencyroi message-interval=100000000 location=" + path,
+                  caps_of("I420", kSize));
   Owned<GstBuffer> out;
-  for (int i = 0; i < 9; ++i) out = harness.run(frame_with(bumps({{{0.25, 0.25}, 1}, {{0.75, 0.5}, 2}})));
+  for (int i = 0; i < 9; ++i)
+    out = harness.run(frame_with(bumps({{{0.25, 0.25}, 1}, {{0.75, 0.5}, 2}})));
 
   const auto regions = regions_of(out.get());
   ASSERT_EQ(regions.size(), 2);
   EXPECT_NEAR(regions[0]->x + regions[0]->w / 2.0, 480, 5);
   EXPECT_NEAR(regions[1]->y + regions[1]->h / 2.0, 90, 5);
-  const int strongest = field(gst_video_region_of_interest_meta_get_param(regions[0], "roi/vaapi"), "delta-qp");
+  const int strongest =
+      field(gst_video_region_of_interest_meta_get_param(regions[0], "roi/vaapi"), "delta-qp");
   EXPECT_TRUE(strongest >= -10 && strongest < 0);
-  EXPECT_LE(strongest, field(gst_video_region_of_interest_meta_get_param(regions[1], "roi/msdk"), "delta-qp"));
+  EXPECT_LE(strongest,
+            field(gst_video_region_of_interest_meta_get_param(regions[1], "roi/msdk"), "delta-qp"));
 #ifdef HAVE_GST_ANALYTICS
-  EXPECT_EQ(gst_analytics_relation_get_length(gst_buffer_get_analytics_relation_meta(out.get())), 2);
+  EXPECT_EQ(gst_analytics_relation_get_length(gst_buffer_get_analytics_relation_meta(out.get())),
+            2);
 #endif
 
   const auto messages = harness.element_messages();
@@ -99,20 +119,28 @@ TEST(Roi, GivesRankedRegionsAsMetasMessagesAndJsonLines) {
 
 TEST(Roi, EachPropertyHasAnEffect) {
   std::set<std::string> results;
-  for (const std::string properties : {"", "max-regions=1", "min-share=0.9", "threshold=0.8", "strength=0.3", "post-messages=false"}) {
+  for (const std::string properties : {"", "max-regions=1", "min-share=0.9", "threshold=0.8",
+                                       "strength=0.3", "post-messages=false"}) {
     Harness harness("saliencyroi " + properties, caps_of("I420", kSize));
-    const Owned<GstBuffer> out = harness.run(frame_with(bumps({{{0.25, 0.25}, 1}, {{0.75, 0.5}, 2}})));
+    const Owned<GstBuffer> out =
+        harness.run(frame_with(bumps({{{0.25, 0.25}, 1}, {{0.75, 0.5}, 2}})));
     std::string result = std::to_string(harness.element_messages().size());
     for (auto* region : regions_of(out.get())) {
-      result += fmt::format(" {} {}", region->w, field(gst_video_region_of_interest_meta_get_param(region, "roi/msdk"), "delta-qp"));
+      result += fmt::format(
+          " {} {}", region->w,
+          field(gst_video_region_of_interest_meta_get_param(region, "roi/msdk"), "delta-qp"));
     }
     EXPECT_TRUE(results.insert(result).second) << properties;
   }
 }
 
 TEST(Roi, AFileThatCannotBeWrittenIsAnError) {
-  EXPECT_TRUE(mentions(Pipeline("videotestsrc ! lcksvdsaliency ! saliencyroi location=/dev/full ! fakesink").run(), "/dev/full"));
-  EXPECT_TRUE(mentions(Pipeline("videotestsrc ! saliencyroi location=/no/such/folder ! fakesink").run(), "/no/such/folder"));
+  EXPECT_TRUE(mentions(
+      Pipeline("videotestsrc ! lcksvdsaliency ! saliencyroi location=/dev/full ! fakesink").run(),
+      "/dev/full"));
+  EXPECT_TRUE(
+      mentions(Pipeline("videotestsrc ! saliencyroi location=/no/such/folder ! fakesink").run(),
+               "/no/such/folder"));
 }
 
 TEST(Crop, CutsAnExactWindowInEveryFormatAndCarriesTheMetas) {
@@ -120,7 +148,8 @@ TEST(Crop, CutsAnExactWindowInEveryFormatAndCarriesTheMetas) {
   for (const PixelFormat& format : PixelFormat::all()) {
     const std::string caps = caps_of(std::string(format.name), {320, 180}, ",framerate=0/1");
     Harness harness("saliencycrop post-messages=true", caps);
-    const Owned<GstBuffer> in = with_map(buffer_of(caps, landscape(1), true), bumps({{subject, 1}}), {320, 180});
+    const Owned<GstBuffer> in =
+        with_map(buffer_of(caps, landscape(1), true), bumps({{subject, 1}}), {320, 180});
     gst_buffer_add_video_region_of_interest_meta(in.get(), "ball", 230, 10, 20, 20)->id = 7;
     gst_buffer_add_video_region_of_interest_meta(in.get(), "outside", 0, 0, 20, 20);
     const Owned<GstBuffer> out = harness.run(gst::share(in.get()));
@@ -131,7 +160,9 @@ TEST(Crop, CutsAnExactWindowInEveryFormatAndCarriesTheMetas) {
     const gst::MappedFrame part(out.get(), harness.out_info(), GST_MAP_READ);
     ASSERT_EQ(part.frame().layout.size, (Size{102, 180}));
     for_each_cell({102, 180 * format.component_count}, [&](int x, int row) {
-      ASSERT_EQ(part.frame().read(row / 180, x, row % 180), whole.frame().read(row / 180, left + x, row % 180)) << format.name;
+      ASSERT_EQ(part.frame().read(row / 180, x, row % 180),
+                whole.frame().read(row / 180, left + x, row % 180))
+          << format.name;
     });
     EXPECT_LT(distance(peak_of(harness.map_of(out.get()).value_or(bumps({}))), {0.5, 0.4}), 0.06);
     const auto regions = regions_of(out.get());
@@ -147,15 +178,20 @@ TEST(Crop, KeepsAPersonsHeadIn) {
     const bool legs = std::abs(std::abs(x - 0.76) - 0.022) < 0.015 && y >= 0.6 && y < 0.95;
     return body || legs ? Rgb{0.2F, 0.25F, 0.4F} : Rgb{0.6F, 0.65F, 0.6F};
   };
-  person = with_dot(with_dot(person, {0.76, 0.165}, 0.04, {0.2F, 0.13F, 0.1F}), {0.76, 0.19}, 0.036, {0.87F, 0.67F, 0.55F});
-  for (const Point feature : {Point{0.746, 0.175}, {0.774, 0.175}, {0.755, 0.222}, {0.765, 0.222}}) person = with_dot(person, feature, 0.005, {0.25F, 0.12F, 0.1F});
+  person = with_dot(with_dot(person, {0.76, 0.165}, 0.04, {0.2F, 0.13F, 0.1F}), {0.76, 0.19}, 0.036,
+                    {0.87F, 0.67F, 0.55F});
+  for (const Point feature : {Point{0.746, 0.175}, {0.774, 0.175}, {0.755, 0.222}, {0.765, 0.222}})
+    person = with_dot(person, feature, 0.005, {0.25F, 0.12F, 0.1F});
   for (const std::string ratio : {"9/16", "3/1"}) {
-    Harness harness("lcksvdsaliency ! saliencycrop post-messages=true aspect-ratio=" + ratio, caps_of("I420", kSize));
+    Harness harness("lcksvdsaliency ! saliencycrop post-messages=true aspect-ratio=" + ratio,
+                    caps_of("I420", kSize));
     harness.run(person);
     const auto messages = harness.element_messages();
     const GstStructure* window = messages.at(0).get();
     const Area head = Area{0.72, 0.095, 0.8, 0.255};
-    const Area shown = Area::of({field(window, "x"), field(window, "y"), field(window, "width"), field(window, "height")}, {0, 0, 640, 360});
+    const Area shown = Area::of(
+        {field(window, "x"), field(window, "y"), field(window, "width"), field(window, "height")},
+        {0, 0, 640, 360});
     EXPECT_EQ(head.intersection(shown), head) << ratio;
   }
 }
@@ -164,8 +200,10 @@ TEST(Crop, KeepsAPersonsHeadIn) {
 std::vector<int> follow_a_jump(const std::string& properties) {
   Harness harness("saliencycrop post-messages=true " + properties, caps_of("GRAY8", {160, 90}));
   for (int frame = 0; frame < 60; ++frame) {
-    Owned<GstBuffer> buffer = with_map(buffer_of(caps_of("GRAY8", {160, 90}), flat(0)), bumps({{{frame < 30 ? 0.2 : 0.8, 0.5}, 1}}), {160, 90});
-    if (frame > 44) gst_buffer_add_video_region_of_interest_meta(buffer.get(), "Face", 0, 10, 20, 20);
+    Owned<GstBuffer> buffer = with_map(buffer_of(caps_of("GRAY8", {160, 90}), flat(0)),
+                                       bumps({{{frame < 30 ? 0.2 : 0.8, 0.5}, 1}}), {160, 90});
+    if (frame > 44)
+      gst_buffer_add_video_region_of_interest_meta(buffer.get(), "Face", 0, 10, 20, 20);
     harness.push(std::move(buffer));
   }
   harness.finish();
@@ -180,7 +218,8 @@ std::vector<int> follow_a_jump(const std::string& properties) {
 
 TEST(Crop, EachPropertyHasAnEffect) {
   std::set<std::vector<int>> paths;
-  for (const char* properties : {"", "look-ahead=500000000", "max-speed=0.1", "max-acceleration=5", "steadiness=0.4", "keep-faces=false", "aspect-ratio=1/1"}) {
+  for (const char* properties : {"", "look-ahead=500000000", "max-speed=0.1", "max-acceleration=5",
+                                 "steadiness=0.4", "keep-faces=false", "aspect-ratio=1/1"}) {
     EXPECT_TRUE(paths.insert(follow_a_jump(properties)).second) << properties;
   }
   EXPECT_GT(follow_a_jump("look-ahead=500000000").at(42), follow_a_jump("").at(42));
@@ -202,7 +241,8 @@ TEST(Crop, LookAheadIsReportedAsLatencyAndDroppedByAFlush) {
 
 TEST(Crop, WithoutAMapStaysInTheMiddleAndTurnsWithARotationTag) {
   Harness harness("saliencycrop post-messages=true aspect-ratio=3/1", caps_of("I420", kSize));
-  gst_harness_push_event(harness.raw(), gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, "rotate-90", nullptr)));
+  gst_harness_push_event(harness.raw(), gst_event_new_tag(gst_tag_list_new(
+                                            GST_TAG_IMAGE_ORIENTATION, "rotate-90", nullptr)));
   harness.run(flat(0));
   EXPECT_EQ(harness.out_info().width, 120);
   EXPECT_EQ(field(harness.element_messages().at(0).get(), "x"), 260);
@@ -210,8 +250,12 @@ TEST(Crop, WithoutAMapStaysInTheMiddleAndTurnsWithARotationTag) {
 
 // Returns, for each of 12 frames at 30 a second, the number of the map that it was given, or -1.
 std::vector<int> pair_up(int map_rate, int maps, const std::string& properties = {}) {
-  Pipeline pipeline(fmt::format("videotestsrc num-buffers=12 ! video/x-raw,framerate=30/1 ! saliencyattach name=a {} ! appsink name=out sync=false "
-                                "appsrc name=maps format=time caps=video/x-raw,format=GRAY8,width=32,height=1,framerate={}/1 ! a.map", properties, map_rate));
+  Pipeline pipeline(
+      fmt::format("videotestsrc num-buffers=12 ! video/x-raw,framerate=30/1 ! saliencyattach "
+                  "name=a {} ! appsink name=out sync=false "
+                  "appsrc name=maps format=time "
+                  "caps=video/x-raw,format=GRAY8,width=32,height=1,framerate={}/1 ! a.map",
+                  properties, map_rate));
   gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
   const Owned<GstElement> source = pipeline.element("maps");
   for (int i = 0; i < maps; ++i) {
@@ -235,23 +279,30 @@ TEST(Attach, PairsByRunningTimeAtAnyRate) {
   EXPECT_EQ(pair_up(30, 12), (std::vector{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}));
   EXPECT_EQ(pair_up(10, 9), (std::vector{0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3}));
   EXPECT_EQ(pair_up(75, 32), (std::vector{0, 2, 5, 7, 10, 12, 15, 17, 20, 22, 25, 27}));
-  EXPECT_EQ(pair_up(30, 3, "max-age=100000000"), (std::vector{0, 1, 2, 2, 2, 2, -1, -1, -1, -1, -1, -1}));
+  EXPECT_EQ(pair_up(30, 3, "max-age=100000000"),
+            (std::vector{0, 1, 2, 2, 2, 2, -1, -1, -1, -1, -1, -1}));
   EXPECT_EQ(pair_up(30, 0), std::vector(12, -1));
 }
 
 TEST(Attach, IsTheWayBackFromMapOutput) {
   Pipeline pipeline(
-      "videotestsrc pattern=ball num-buffers=5 ! tee name=t ! queue ! saliencyattach name=a ! appsink name=back sync=false "
-      "t. ! queue ! lcksvdsaliency output=map ! video/x-raw,format=GRAY16_LE,width=200,height=200 ! a.map "
+      "videotestsrc pattern=ball num-buffers=5 ! tee name=t ! queue ! saliencyattach name=a ! "
+      "appsink name=back sync=false "
+      "t. ! queue ! lcksvdsaliency output=map ! video/x-raw,format=GRAY16_LE,width=200,height=200 "
+      "! a.map "
       "t. ! queue ! lcksvdsaliency ! appsink name=direct sync=false");
   gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
   for (int i = 0; i < 5; ++i) {
-    EXPECT_GT(correlation(map_of(pipeline.pull("back").get()).value_or(bumps({})), map_of(pipeline.pull("direct").get()).value_or(bumps({}))), 0.995);
+    EXPECT_GT(correlation(map_of(pipeline.pull("back").get()).value_or(bumps({})),
+                          map_of(pipeline.pull("direct").get()).value_or(bumps({}))),
+              0.995);
   }
 }
 
 TEST(Attach, LiveVideoDoesNotWaitForMapsThatNeverCome) {
-  Pipeline pipeline("videotestsrc is-live=true num-buffers=5 ! saliencyattach name=a ! appsink name=out appsrc is-live=true format=time ! queue ! a.map");
+  Pipeline pipeline(
+      "videotestsrc is-live=true num-buffers=5 ! saliencyattach name=a ! appsink name=out appsrc "
+      "is-live=true format=time ! queue ! a.map");
   gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
   for (int i = 0; i < 5; ++i) ASSERT_TRUE(pipeline.pull("out"));
 }

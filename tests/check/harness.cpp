@@ -7,36 +7,45 @@ namespace {
 
 std::string text_of(GstMessage* message) {
   g_autoptr(GError) error = nullptr;
-  (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message, &error, nullptr);
+  (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR
+       ? gst_message_parse_error
+       : gst_message_parse_warning)(message, &error, nullptr);
   return error->message;
 }
 
 std::optional<Density> read_density(GstBuffer* buffer, const GstVideoInfo& info) {
   Density density;
-  return buffer != nullptr && gst::read_map(buffer, gst::visible_rect(buffer, info), density) ? std::optional(density) : std::nullopt;
+  return buffer != nullptr && gst::read_map(buffer, gst::visible_rect(buffer, info), density)
+             ? std::optional(density)
+             : std::nullopt;
 }
 
 }  // namespace
 
 std::string caps_of(const std::string& format, Size size, const std::string& more) {
-  return fmt::format("video/x-raw,format={},width={},height={}{}", format, size.width, size.height, more);
+  return fmt::format("video/x-raw,format={},width={},height={}{}", format, size.width, size.height,
+                     more);
 }
 
 GstVideoInfo info_of(const std::string& caps) {
   GstVideoInfo info;
-  EXPECT_TRUE(gst_video_info_from_caps(&info, Owned<GstCaps>(gst_caps_from_string(caps.c_str())).get())) << caps;
+  EXPECT_TRUE(
+      gst_video_info_from_caps(&info, Owned<GstCaps>(gst_caps_from_string(caps.c_str())).get()))
+      << caps;
   return info;
 }
 
 Owned<GstBuffer> buffer_of(const std::string& caps, const Painting& painting, bool padded) {
   const GstVideoInfo shown = info_of(caps);
   GstVideoInfo stored = shown;
-  GstVideoAlignment padding{.padding_top = 4, .padding_bottom = 8, .padding_left = 8, .padding_right = 24};
+  GstVideoAlignment padding{
+      .padding_top = 4, .padding_bottom = 8, .padding_left = 8, .padding_right = 24};
   if (padded) gst_video_info_align(&stored, &padding);
   Owned<GstBuffer> buffer(gst_buffer_new_allocate(nullptr, stored.size, nullptr));
   gst_buffer_memset(buffer.get(), 0, 0xEE, stored.size);
   if (padded) {
-    gst_buffer_add_video_meta_full(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE, GST_VIDEO_INFO_FORMAT(&stored), stored.width, stored.height + 8,
+    gst_buffer_add_video_meta_full(buffer.get(), GST_VIDEO_FRAME_FLAG_NONE,
+                                   GST_VIDEO_INFO_FORMAT(&stored), stored.width, stored.height + 8,
                                    GST_VIDEO_INFO_N_PLANES(&stored), stored.offset, stored.stride);
   }
   paint(gst::MappedFrame(buffer.get(), shown, GST_MAP_WRITE).frame(), painting);
@@ -54,7 +63,8 @@ std::string bytes_of(GstBuffer* buffer) {
   return bytes;
 }
 
-Harness::Harness(const std::string& launch, const std::string& caps) : harness_(gst_harness_new_parse(launch.c_str())) {
+Harness::Harness(const std::string& launch, const std::string& caps)
+    : harness_(gst_harness_new_parse(launch.c_str())) {
   gst_element_set_bus(harness_->element, bus_.get());
   gst_harness_set_live(harness_, FALSE);
   if (!caps.empty()) set_caps(caps);
@@ -69,12 +79,14 @@ void Harness::set_caps(const std::string& caps) {
   if (std::exchange(caps_, caps).empty()) {
     gst_harness_set_src_caps_str(harness_, caps.c_str());
   } else {
-    gst_harness_push_event(harness_, gst_event_new_caps(Owned<GstCaps>(gst_caps_from_string(caps.c_str())).get()));
+    gst_harness_push_event(
+        harness_, gst_event_new_caps(Owned<GstCaps>(gst_caps_from_string(caps.c_str())).get()));
   }
 }
 
 void Harness::set(const char* name, const std::string& value) {
-  for (const GList* child = GST_BIN_CHILDREN(harness_->element); child != nullptr; child = child->next) {
+  for (const GList* child = GST_BIN_CHILDREN(harness_->element); child != nullptr;
+       child = child->next) {
     if (g_object_class_find_property(G_OBJECT_GET_CLASS(child->data), name) == nullptr) continue;
     gst_util_set_object_arg(G_OBJECT(child->data), name, value.c_str());
     return;
@@ -85,7 +97,8 @@ void Harness::set(const char* name, const std::string& value) {
 void Harness::flush() {
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
-  for (GstEvent* event : {gst_event_new_flush_start(), gst_event_new_flush_stop(TRUE), gst_event_new_segment(&segment)}) {
+  for (GstEvent* event : {gst_event_new_flush_start(), gst_event_new_flush_stop(TRUE),
+                          gst_event_new_segment(&segment)}) {
     gst_harness_push_event(harness_, event);
   }
 }
@@ -132,7 +145,8 @@ std::optional<Density> Harness::map_of(GstBuffer* buffer) const {
 
 std::vector<std::string> Harness::complaints(GstMessageType type) {
   std::vector<std::string> texts;
-  while (const Owned<GstMessage> message{gst_bus_pop_filtered(bus_.get(), type)}) texts.push_back(text_of(message.get()));
+  while (const Owned<GstMessage> message{gst_bus_pop_filtered(bus_.get(), type)})
+    texts.push_back(text_of(message.get()));
   return texts;
 }
 
@@ -146,7 +160,8 @@ std::vector<Owned<GstStructure>> Harness::element_messages() {
 
 Pipeline::Pipeline(const std::string& launch) {
   g_autoptr(GError) error = nullptr;
-  GstElement* parsed = gst_parse_launch_full(launch.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  GstElement* parsed =
+      gst_parse_launch_full(launch.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
   if (parsed == nullptr) throw Error("{}: {}", launch, error->message);
   pipeline_.reset(GST_ELEMENT(gst_object_ref_sink(parsed)));
 }
@@ -161,19 +176,23 @@ Owned<GstElement> Pipeline::element(const char* name) const {
 
 std::string Pipeline::run() {
   gst_element_set_state(raw(), GST_STATE_PLAYING);
-  const Owned<GstMessage> end(gst_bus_timed_pop_filtered(Owned<GstBus>(gst_element_get_bus(raw())).get(), 120 * GST_SECOND,
-                                                         static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+  const Owned<GstMessage> end(
+      gst_bus_timed_pop_filtered(Owned<GstBus>(gst_element_get_bus(raw())).get(), 120 * GST_SECOND,
+                                 static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
   if (!end) return "the pipeline stalled";
   return GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_ERROR ? text_of(end.get()) : "";
 }
 
 Owned<GstSample> Pipeline::pull(const char* sink) const {
-  return Owned<GstSample>(gst_app_sink_try_pull_sample(GST_APP_SINK(element(sink).get()), 60 * GST_SECOND));
+  return Owned<GstSample>(
+      gst_app_sink_try_pull_sample(GST_APP_SINK(element(sink).get()), 60 * GST_SECOND));
 }
 
 std::optional<Density> map_of(GstSample* sample) {
   GstVideoInfo info;
-  return sample != nullptr && gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ? read_density(gst_sample_get_buffer(sample), info) : std::nullopt;
+  return sample != nullptr && gst_video_info_from_caps(&info, gst_sample_get_caps(sample))
+             ? read_density(gst_sample_get_buffer(sample), info)
+             : std::nullopt;
 }
 
 }  // namespace saliency::test

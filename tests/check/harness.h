@@ -15,7 +15,8 @@ namespace saliency::test {
 using gst::Owned;
 
 /// Raw video caps. `more` is further fields, each after a comma.
-std::string caps_of(const std::string& format, Size size, const std::string& more = ",framerate=30/1");
+std::string caps_of(const std::string& format, Size size,
+                    const std::string& more = ",framerate=30/1");
 GstVideoInfo info_of(const std::string& caps);
 
 /// A buffer of these caps. With `padded`, it has a video meta, wider rows and more lines.

@@ -36,7 +36,8 @@ bool survives(const std::string& launch, bool accept_crop_meta = false) {
   const Owned<GstBuffer> out(gst_harness_pull(harness.raw()));
   const auto density = harness.map_of(out.get());
   if (density) {
-    EXPECT_LT(distance(peak_of(*density), find_dot(out.get(), harness.out_info())), 0.035) << launch;
+    EXPECT_LT(distance(peak_of(*density), find_dot(out.get(), harness.out_info())), 0.035)
+        << launch;
   }
   return density.has_value();
 }
@@ -55,9 +56,12 @@ TEST(Meta, FollowsConversionAndScaling) {
 
 TEST(Meta, IsInTheRightPlaceOrAbsent) {
   for (const std::string& launch :
-       {then("videoscale", "width=400,height=400,pixel-aspect-ratio=1/1"), then("videoscale", "width=900,height=300,pixel-aspect-ratio=1/1"),
-        std::string("videocrop left=100 top=40"), std::string("videobox left=-100"), std::string("videoflip video-direction=horiz"),
-        std::string("videoflip video-direction=90r"), std::string("videoflip video-direction=180"), std::string("videoflip video-direction=ur-ll")}) {
+       {then("videoscale", "width=400,height=400,pixel-aspect-ratio=1/1"),
+        then("videoscale", "width=900,height=300,pixel-aspect-ratio=1/1"),
+        std::string("videocrop left=100 top=40"), std::string("videobox left=-100"),
+        std::string("videoflip video-direction=horiz"),
+        std::string("videoflip video-direction=90r"), std::string("videoflip video-direction=180"),
+        std::string("videoflip video-direction=ur-ll")}) {
     const bool kept = survives(launch);
     EXPECT_TRUE(kept || !GST_CHECK_VERSION(1, 28, 0)) << launch;
   }
@@ -65,25 +69,33 @@ TEST(Meta, IsInTheRightPlaceOrAbsent) {
 
 TEST(Meta, IsInTheRightPlaceOrAbsentAfterCompositing) {
   Pipeline pipeline(
-      "videotestsrc pattern=ball num-buffers=1 ! video/x-raw,width=320,height=180 ! lcksvdsaliency center-bias=0 ! "
-      "compositor background=black sink_0::xpos=200 sink_0::ypos=100 ! video/x-raw,format=I420 ! appsink name=out");
+      "videotestsrc pattern=ball num-buffers=1 ! video/x-raw,width=320,height=180 ! lcksvdsaliency "
+      "center-bias=0 ! "
+      "compositor background=black sink_0::xpos=200 sink_0::ypos=100 ! video/x-raw,format=I420 ! "
+      "appsink name=out");
   gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
   const Owned<GstSample> sample = pipeline.pull("out");
   ASSERT_TRUE(sample);
   GstVideoInfo info;
   gst_video_info_from_caps(&info, gst_sample_get_caps(sample.get()));
   const auto density = map_of(sample.get());
-  EXPECT_TRUE(density ? distance(peak_of(*density), find_dot(gst_sample_get_buffer(sample.get()), info)) < 0.05 : !GST_CHECK_VERSION(1, 28, 0));
+  EXPECT_TRUE(density ? distance(peak_of(*density),
+                                 find_dot(gst_sample_get_buffer(sample.get()), info)) < 0.05
+                      : !GST_CHECK_VERSION(1, 28, 0));
 }
 
 TEST(Meta, HasAccessorsForC) {
-  const Owned<GstBuffer> frame = with_map(Owned<GstBuffer>(gst_buffer_new()), bumps({{kDot, 1}}), kSize);
+  const Owned<GstBuffer> frame =
+      with_map(Owned<GstBuffer>(gst_buffer_new()), bumps({{kDot, 1}}), kSize);
   GstSaliencyMapInfo info;
   GstBuffer* map = gst_buffer_get_saliency_map(frame.get(), &info);
   ASSERT_NE(map, nullptr);
-  EXPECT_EQ(gst_saliency_map_get_density(map, &info, 195, 125), bumps({{kDot, 1}}).values.at(19, 12));
+  EXPECT_EQ(gst_saliency_map_get_density(map, &info, 195, 125),
+            bumps({{kDot, 1}}).values.at(19, 12));
   EXPECT_EQ(gst_saliency_map_get_density(map, &info, 640, 125), 0);
-  EXPECT_EQ(gst_buffer_get_saliency_map(Owned<GstBuffer>(gst_buffer_copy(frame.get())).get(), &info), map);
+  EXPECT_EQ(
+      gst_buffer_get_saliency_map(Owned<GstBuffer>(gst_buffer_copy(frame.get())).get(), &info),
+      map);
   gst_buffer_set_saliency_map(frame.get(), nullptr, nullptr);
   EXPECT_EQ(gst_buffer_get_saliency_map(frame.get(), &info), nullptr);
 }
@@ -94,15 +106,20 @@ TEST(Meta, WithWrongFieldsCountsAsAbsent) {
   const Owned<GstBuffer> poisoned(gst_buffer_new_memdup(nans.data(), nans.size() * sizeof(float)));
   const std::vector<std::function<void(GstStructure*)>> faults{
       [](GstStructure* s) { gst_structure_set(s, "width", G_TYPE_INT, 65, nullptr); },
-      [](GstStructure* s) { gst_structure_set(s, "width", G_TYPE_INT, -64, "height", G_TYPE_INT, -36, nullptr); },
+      [](GstStructure* s) {
+        gst_structure_set(s, "width", G_TYPE_INT, -64, "height", G_TYPE_INT, -36, nullptr);
+      },
       [](GstStructure* s) { gst_structure_set(s, "height", G_TYPE_STRING, "36", nullptr); },
       [](GstStructure* s) { gst_structure_set(s, "right", G_TYPE_DOUBLE, double{NAN}, nullptr); },
       [](GstStructure* s) { gst_structure_remove_field(s, "map"); },
-      [&](GstStructure* s) { gst_structure_set(s, "map", GST_TYPE_BUFFER, poisoned.get(), nullptr); }};
+      [&](GstStructure* s) {
+        gst_structure_set(s, "map", GST_TYPE_BUFFER, poisoned.get(), nullptr);
+      }};
   for (const auto& spoil : faults) {
     for (const char* element : {"saliencyoverlay", "saliencyroi", "saliencycrop"}) {
       Owned<GstBuffer> buffer = with_map(buffer_of(caps, flat(0.5F)), bumps({{kDot, 1}}), {64, 36});
-      spoil(gst_custom_meta_get_structure(gst_buffer_get_custom_meta(buffer.get(), GST_SALIENCY_META_NAME)));
+      spoil(gst_custom_meta_get_structure(
+          gst_buffer_get_custom_meta(buffer.get(), GST_SALIENCY_META_NAME)));
       Harness harness(element, caps);
       EXPECT_TRUE(harness.run(std::move(buffer)));
       EXPECT_EQ(harness.complaints(GST_MESSAGE_WARNING).size(), 1) << element;
@@ -115,7 +132,8 @@ TEST(Meta, SurvivesSerialisation) {
   const Density original = bumps({{kDot, 1}});
   const Owned<GstBuffer> from = with_map(Owned<GstBuffer>(gst_buffer_new()), original, kSize);
   g_autoptr(GByteArray) bytes = g_byte_array_new();
-  ASSERT_TRUE(gst_meta_serialize_simple(gst_buffer_get_meta(from.get(), gst_saliency_meta_get_info()->api), bytes));
+  ASSERT_TRUE(gst_meta_serialize_simple(
+      gst_buffer_get_meta(from.get(), gst_saliency_meta_get_info()->api), bytes));
   const Owned<GstBuffer> to(gst_buffer_new());
   guint32 used = 0;
   ASSERT_NE(gst_meta_deserialize(to.get(), bytes->data, bytes->len, &used), nullptr);

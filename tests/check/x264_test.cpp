@@ -18,10 +18,13 @@ Painting grain(int seed) {
 }
 
 // Encodes grain, with a map on each frame if one is given.
-std::vector<Owned<GstBuffer>> encode(Harness& harness, int frames, const std::optional<Density>& density = {}) {
+std::vector<Owned<GstBuffer>> encode(Harness& harness, int frames,
+                                     const std::optional<Density>& density = {}) {
   for (int i = 0; i < frames; ++i) {
     Owned<GstBuffer> frame = buffer_of(usual_caps(), grain(i));
-    EXPECT_EQ(harness.push(density ? with_map(std::move(frame), *density, kSize) : std::move(frame)), GST_FLOW_OK);
+    EXPECT_EQ(
+        harness.push(density ? with_map(std::move(frame), *density, kSize) : std::move(frame)),
+        GST_FLOW_OK);
   }
   harness.finish();
   std::vector<Owned<GstBuffer>> packets;
@@ -29,8 +32,10 @@ std::vector<Owned<GstBuffer>> encode(Harness& harness, int frames, const std::op
   return packets;
 }
 
-std::string stream_of(const std::string& encoder, int frames, const std::optional<Density>& density = {}) {
-  Harness harness(encoder + " ! capsfilter caps=video/x-h264,stream-format=byte-stream", usual_caps());
+std::string stream_of(const std::string& encoder, int frames,
+                      const std::optional<Density>& density = {}) {
+  Harness harness(encoder + " ! capsfilter caps=video/x-h264,stream-format=byte-stream",
+                  usual_caps());
   std::string stream;
   for (const auto& packet : encode(harness, frames, density)) stream += bytes_of(packet.get());
   return stream;
@@ -38,24 +43,35 @@ std::string stream_of(const std::string& encoder, int frames, const std::optiona
 
 std::string options_in(const std::string& stream) {
   const size_t start = stream.find("options: ");
-  return start == std::string::npos ? "none" : stream.substr(start, stream.find('\0', start) - start);
+  return start == std::string::npos ? "none"
+                                    : stream.substr(start, stream.find('\0', start) - start);
 }
 
 TEST(X264, WritesTheSameOptionsAsX264enc) {
   for (const std::string properties :
-       {"", "pass=qual quantizer=30 bitrate=900", "speed-preset=veryfast bframes=1 key-int-max=20 threads=2", "tune=zerolatency vbv-buf-capacity=200",
-        "speed-preset=slow bframes=0 tune=fastdecode+stillimage", "speed-preset=None", "option-string=ref=2:bframes=5:keyint=44:deblock=-1,-1",
-        "option-string=bframes=5:keyint=44:threads=3:bitrate=77:vbv-maxrate=99 bframes=2 key-int-max=9", "pass=qual option-string=crf=30"}) {
-    EXPECT_EQ(options_in(stream_of("saliencyx264enc " + properties, 1)), options_in(stream_of("x264enc " + properties, 1))) << properties;
+       {"", "pass=qual quantizer=30 bitrate=900",
+        "speed-preset=veryfast bframes=1 key-int-max=20 threads=2",
+        "tune=zerolatency vbv-buf-capacity=200",
+        "speed-preset=slow bframes=0 tune=fastdecode+stillimage", "speed-preset=None",
+        "option-string=ref=2:bframes=5:keyint=44:deblock=-1,-1",
+        "option-string=bframes=5:keyint=44:threads=3:bitrate=77:vbv-maxrate=99 bframes=2 "
+        "key-int-max=9",
+        "pass=qual option-string=crf=30"}) {
+    EXPECT_EQ(options_in(stream_of("saliencyx264enc " + properties, 1)),
+              options_in(stream_of("x264enc " + properties, 1)))
+        << properties;
   }
   std::string theirs = options_in(stream_of("x264enc speed-preset=ultrafast", 1));
-  EXPECT_EQ(options_in(stream_of("saliencyx264enc speed-preset=ultrafast", 1)), theirs.replace(theirs.find("aq=0"), 4, "aq=1:0.00"));
+  EXPECT_EQ(options_in(stream_of("saliencyx264enc speed-preset=ultrafast", 1)),
+            theirs.replace(theirs.find("aq=0"), 4, "aq=1:0.00"));
 }
 
 TEST(X264, EncodesAsX264encWithoutStrengthOrWithAFlatMap) {
   const std::string properties = " pass=qual threads=1 speed-preset=veryfast";
   const auto theirs = static_cast<double>(stream_of("x264enc" + properties, 8).size());
-  EXPECT_NEAR(stream_of("saliencyx264enc strength=0" + properties, 8, bumps({{{0.3, 0.3}, 1}})).size(), theirs, 20);
+  EXPECT_NEAR(
+      stream_of("saliencyx264enc strength=0" + properties, 8, bumps({{{0.3, 0.3}, 1}})).size(),
+      theirs, 20);
   EXPECT_NEAR(stream_of("saliencyx264enc" + properties, 8, bumps({})).size(), theirs, 20);
 }
 
@@ -64,9 +80,14 @@ TEST(X264, TheHotBlockGetsTheBitsInEachModeAndPreset) {
   hot.values.fill(0.5F);
   hot.values.at(8, 2) = 48.5F;
   for (const char* rate : {"pass=qual quantizer=32", "pass=cbr bitrate=1200"}) {
-    for (const char* preset : {"ultrafast", "ultrafast tune=zerolatency", "superfast", "veryfast tune=zerolatency", "faster", "fast", "medium",
-                               "medium option-string=aq-mode=0", "slow", "slower", "veryslow", "placebo"}) {
-      Harness harness(fmt::format("saliencyx264enc threads=1 {} speed-preset={} ! avdec_h264 max-threads=1", rate, preset), usual_caps());
+    for (const char* preset :
+         {"ultrafast", "ultrafast tune=zerolatency", "superfast", "veryfast tune=zerolatency",
+          "faster", "fast", "medium", "medium option-string=aq-mode=0", "slow", "slower",
+          "veryslow", "placebo"}) {
+      Harness harness(
+          fmt::format("saliencyx264enc threads=1 {} speed-preset={} ! avdec_h264 max-threads=1",
+                      rate, preset),
+          usual_caps());
       const auto decoded = encode(harness, 4, hot);
       ASSERT_EQ(decoded.size(), 4);
       std::array<double, 96> errors{};
@@ -74,30 +95,48 @@ TEST(X264, TheHotBlockGetsTheBitsInEachModeAndPreset) {
         const std::string original = bytes_of(buffer_of(usual_caps(), grain(i)).get());
         const gst::MappedFrame back(decoded[i].get(), harness.out_info(), GST_MAP_READ);
         for_each_cell(kSize, [&](int x, int y) {
-          errors[y / 16 * 12 + x / 16] += std::pow(back.frame().read(0, x, y) - static_cast<uint8_t>(original[y * kSize.width + x]), 2);
+          errors[y / 16 * 12 + x / 16] += std::pow(
+              back.frame().read(0, x, y) - static_cast<uint8_t>(original[y * kSize.width + x]), 2);
         });
       }
-      EXPECT_EQ(std::ranges::min_element(errors) - errors.begin(), 2 * 12 + 8) << rate << " " << preset;
+      EXPECT_EQ(std::ranges::min_element(errors) - errors.begin(), 2 * 12 + 8)
+          << rate << " " << preset;
     }
   }
 }
 
 TEST(X264, RefusesSettingsUnderWhichAttentionCannotCount) {
-  for (const auto& [properties, reason] : {std::pair{"pass=quant", "constant quantiser"}, {"option-string=qp=20", "constant quantiser"},
-                                           {"pass=qual quantizer=0", "lossless"}, {"pass=pass1", "several passes"}, {"option-string=nope=1", "nope"}}) {
-    EXPECT_TRUE(mentions(Pipeline(fmt::format("videotestsrc ! saliencyx264enc {} ! fakesink", properties)).run(), reason));
+  for (const auto& [properties, reason] : {std::pair{"pass=quant", "constant quantiser"},
+                                           {"option-string=qp=20", "constant quantiser"},
+                                           {"pass=qual quantizer=0", "lossless"},
+                                           {"pass=pass1", "several passes"},
+                                           {"option-string=nope=1", "nope"}}) {
+    EXPECT_TRUE(mentions(
+        Pipeline(fmt::format("videotestsrc ! saliencyx264enc {} ! fakesink", properties)).run(),
+        reason));
   }
 }
 
 TEST(X264, NegotiatesProfileLevelAndFormatAndCarriesColour) {
-  for (const std::string wanted : {"profile=constrained-baseline,stream-format=avc", "profile=main,level=(string)3.1,stream-format=byte-stream",
+  for (const std::string wanted : {"profile=constrained-baseline,stream-format=avc",
+                                   "profile=main,level=(string)3.1,stream-format=byte-stream",
                                    "profile=high-10", "profile=high-4:2:2-intra", "profile=high"}) {
-    Pipeline pipeline("videotestsrc num-buffers=3 ! video/x-raw,colorimetry=1:3:5:1,pixel-aspect-ratio=4/3 ! saliencyx264enc ! video/x-h264," + wanted +
-                      " ! h264parse ! avdec_h264 ! video/x-raw,colorimetry=1:3:5:1,pixel-aspect-ratio=4/3 ! fakesink");
+    Pipeline pipeline(
+        "videotestsrc num-buffers=3 ! video/x-raw,colorimetry=1:3:5:1,pixel-aspect-ratio=4/3 ! "
+        "saliencyx264enc ! video/x-h264," +
+        wanted +
+        " ! h264parse ! avdec_h264 ! video/x-raw,colorimetry=1:3:5:1,pixel-aspect-ratio=4/3 ! "
+        "fakesink");
     EXPECT_EQ(pipeline.run(), "") << wanted;
   }
-  EXPECT_TRUE(mentions(Pipeline("videotestsrc ! saliencyx264enc ! video/x-h264,level=(string)1 ! fakesink").run(), "level 1 does not allow"));
-  EXPECT_EQ(Pipeline("videotestsrc num-buffers=3 ! video/x-raw,height=112,interlace-mode=interleaved ! lcksvdsaliency ! saliencyx264enc ! fakesink").run(), "");
+  EXPECT_TRUE(mentions(
+      Pipeline("videotestsrc ! saliencyx264enc ! video/x-h264,level=(string)1 ! fakesink").run(),
+      "level 1 does not allow"));
+  EXPECT_EQ(
+      Pipeline("videotestsrc num-buffers=3 ! video/x-raw,height=112,interlace-mode=interleaved ! "
+               "lcksvdsaliency ! saliencyx264enc ! fakesink")
+          .run(),
+      "");
 }
 
 TEST(X264, ReportsLatencyAndOrdersTimestamps) {
@@ -116,12 +155,15 @@ TEST(X264, ReportsLatencyAndOrdersTimestamps) {
 }
 
 TEST(X264, TakesKeyUnitRequestsBitrateChangesNewCapsAndFlushes) {
-  Harness harness("saliencyx264enc tune=zerolatency speed-preset=veryfast bitrate=600 option-string=scenecut=0", usual_caps());
+  Harness harness(
+      "saliencyx264enc tune=zerolatency speed-preset=veryfast bitrate=600 option-string=scenecut=0",
+      usual_caps());
   const Density density = bumps({{{0.3, 0.3}, 1}});
   const auto kilobits_a_second = [&] {
     double bits = 0;
     for (int i = 0; i < 90; ++i) {
-      const Owned<GstBuffer> packet = harness.run(with_map(buffer_of(usual_caps(), grain(i)), density, kSize));
+      const Owned<GstBuffer> packet =
+          harness.run(with_map(buffer_of(usual_caps(), grain(i)), density, kSize));
       bits += i < 30 ? 0 : 8.0 * static_cast<double>(gst_buffer_get_size(packet.get()));
     }
     return bits / 2000;
@@ -130,9 +172,12 @@ TEST(X264, TakesKeyUnitRequestsBitrateChangesNewCapsAndFlushes) {
   harness.set("bitrate", "300");
   EXPECT_NEAR(kilobits_a_second(), 300, 30);
 
-  const auto next_is_key = [&] { return !GST_BUFFER_FLAG_IS_SET(harness.run(flat(0.5F)).get(), GST_BUFFER_FLAG_DELTA_UNIT); };
+  const auto next_is_key = [&] {
+    return !GST_BUFFER_FLAG_IS_SET(harness.run(flat(0.5F)).get(), GST_BUFFER_FLAG_DELTA_UNIT);
+  };
   EXPECT_FALSE(next_is_key());
-  gst_harness_push_upstream_event(harness.raw(), gst_video_event_new_upstream_force_key_unit(GST_CLOCK_TIME_NONE, TRUE, 1));
+  gst_harness_push_upstream_event(
+      harness.raw(), gst_video_event_new_upstream_force_key_unit(GST_CLOCK_TIME_NONE, TRUE, 1));
   EXPECT_TRUE(next_is_key());
   harness.set_caps(caps_of("NV12", {64, 48}));
   EXPECT_TRUE(next_is_key());

@@ -24,7 +24,8 @@ TEST(Smoother, HalvesFlickerAtLeast) {
     peaks[0].push_back(density.values.at(19, 18));
     smoother.smooth(density.values, frame == 0 ? 0 : kPeriod, AnalyserOptions().smoothing);
     peaks[1].push_back(density.values.at(19, 18));
-    for (int i = 0; i < 2 && frame >= 2; ++i) flicker[i] += std::abs(peaks[i][frame] - 2 * peaks[i][frame - 1] + peaks[i][frame - 2]);
+    for (int i = 0; i < 2 && frame >= 2; ++i)
+      flicker[i] += std::abs(peaks[i][frame] - 2 * peaks[i][frame - 1] + peaks[i][frame - 2]);
   }
   EXPECT_LT(flicker[1], 0.3 * flicker[0]);
 }
@@ -36,7 +37,8 @@ TEST(Analyser, PeakTrailsAMovingDotByUnder100Ms) {
     int counted = 0;
     for (double time = 0; speed * time < 0.6; time += kPeriod) {
       const Point dot{0.2 + speed * time, 0.5};
-      const Point peak = peak_of(analyser.analyse(TestFrame("GRAY8", {320, 180}, with_dot(flat(0.3F), dot, 0.025)).frame, time));
+      const Point peak = peak_of(analyser.analyse(
+          TestFrame("GRAY8", {320, 180}, with_dot(flat(0.3F), dot, 0.025)).frame, time));
       if (time > 0.2) lag += ((dot.x - peak.x) / speed - lag) / ++counted;
     }
     EXPECT_LT(std::abs(lag), 0.1) << speed;
@@ -49,10 +51,13 @@ TEST(Analyser, FirstFrameAfterACutIsAsAStillPicture) {
     uint32_t shot = 0;
     for (int frame = 0; frame < 20; ++frame) {
       const Painting painting = landscape(1 + frame / 5);
-      const TestFrame panned("I420", {320, 180}, [&](double x, double y) { return painting(x + 0.005 * (frame % 5), y); });
+      const TestFrame panned("I420", {320, 180}, [&](double x, double y) {
+        return painting(x + 0.005 * (frame % 5), y);
+      });
       const Density& density = analyser.analyse(panned.frame, frame * kPeriod);
       EXPECT_EQ(std::exchange(shot, density.shot) != density.shot, frame % 5 == 0) << frame;
-      const double difference = largest_difference(density.values, Analyser(load_model(name)).analyse(panned.frame).values);
+      const double difference = largest_difference(
+          density.values, Analyser(load_model(name)).analyse(panned.frame).values);
       EXPECT_EQ(difference == 0, frame % 5 == 0) << frame;
     }
   }
@@ -74,7 +79,10 @@ TEST(Analyser, WithoutThePriorNoPlaceIsFavoured) {
   const Planes& map = analyser.analyse(TestFrame("RGB", {512, 288}, pair).frame).values;
   const auto around = [&](double x, double y) {
     float sum = 0;
-    for_each_cell({12, 12}, [&](int i, int j) { sum += map.at(static_cast<int>(x * map.width()) - 6 + i, static_cast<int>(y * map.height()) - 6 + j); });
+    for_each_cell({12, 12}, [&](int i, int j) {
+      sum += map.at(static_cast<int>(x * map.width()) - 6 + i,
+                    static_cast<int>(y * map.height()) - 6 + j);
+    });
     return sum;
   };
   EXPECT_NEAR(around(0.5, 0.5) / around(0.1875, 0.278), 1, 0.3);
@@ -90,7 +98,8 @@ TEST(Density, RegionsTakeTheirShare) {
 
 TEST(Regions, AreRankedByTheirShare) {
   RegionFinder finder;
-  const auto regions = finder.find(bumps({{{0.2, 0.3}, 1}, {{0.7, 0.6}, 3}, {{0.72, 0.62}, 1}}), {});
+  const auto regions =
+      finder.find(bumps({{{0.2, 0.3}, 1}, {{0.7, 0.6}, 3}, {{0.72, 0.62}, 1}}), {});
   ASSERT_EQ(regions.size(), 2);
   EXPECT_LT(distance(regions[0].focus, {0.705, 0.605}), 0.01);
   EXPECT_LT(distance(regions[1].focus, {0.2, 0.3}), 0.01);
@@ -104,7 +113,8 @@ TEST(Regions, KeepTheirIdsAsTheyMoveSwapRankAndBlinkButNotPastACut) {
   std::array<std::set<int>, 2> ids;
   for (int frame = 0; frame < 40; ++frame) {
     const float growing = frame == 20 ? 0 : 0.5F + 0.03F * static_cast<float>(frame);
-    for (const Region& region : tracker.update(bumps({{{0.1 + 0.01 * frame, 0.25}, 1}, {{0.8, 0.75}, growing}}), {}, kPeriod)) {
+    for (const Region& region : tracker.update(
+             bumps({{{0.1 + 0.01 * frame, 0.25}, 1}, {{0.8, 0.75}, growing}}), {}, kPeriod)) {
       ids[region.focus.y < 0.5 ? 0 : 1].insert(region.id);
     }
   }
@@ -160,7 +170,8 @@ TEST(CropPath, HoldsStillWhileTheSubjectStaysInside) {
   Camera camera;
   const double start = camera.shoot(bumps({{{0.3, 0.5}, 1}}));
   EXPECT_NEAR(start, 0.3, 0.01);
-  for (int frame = 0; frame < 200; ++frame) ASSERT_EQ(camera.shoot(bumps({{{0.3 + 0.04 * std::sin(frame / 9.0), 0.5}, 1}})), start);
+  for (int frame = 0; frame < 200; ++frame)
+    ASSERT_EQ(camera.shoot(bumps({{{0.3 + 0.04 * std::sin(frame / 9.0), 0.5}, 1}})), start);
 }
 
 TEST(CropPath, ChoosesOneOfTwoDistantSubjects) {
@@ -168,7 +179,8 @@ TEST(CropPath, ChoosesOneOfTwoDistantSubjects) {
     Camera camera;
     std::set<double> places;
     for (int frame = 0; frame < 100; ++frame) {
-      places.insert(camera.shoot(bumps({{{0.5 - gap / 2, 0.5}, 1}, {{0.5 + gap / 2, 0.5}, frame % 20 < 10 ? 0.9F : 1.1F}})));
+      places.insert(camera.shoot(bumps(
+          {{{0.5 - gap / 2, 0.5}, 1}, {{0.5 + gap / 2, 0.5}, frame % 20 < 10 ? 0.9F : 1.1F}})));
     }
     ASSERT_EQ(places.size(), 1);
     EXPECT_NEAR(std::abs(*places.begin() - 0.5), gap / 2, 0.03);
@@ -193,7 +205,9 @@ TEST(CropPath, KeepsToItsLimitsOfSpeedAndAccelerationAndArrives) {
   }
   for (size_t i = 2; i < path.size(); ++i) {
     ASSERT_LE(std::abs(path[i] - path[i - 1]) / kPeriod, limits.max_speed * 1.0001) << i;
-    ASSERT_LE(std::abs(path[i] - 2 * path[i - 1] + path[i - 2]) / kPeriod / kPeriod, limits.max_acceleration * 1.0001) << i;
+    ASSERT_LE(std::abs(path[i] - 2 * path[i - 1] + path[i - 2]) / kPeriod / kPeriod,
+              limits.max_acceleration * 1.0001)
+        << i;
   }
 }
 

@@ -32,10 +32,12 @@ void check_products(const std::function<T(Dice&)>& draw, double tolerance) {
     for (T& value : left) value = draw(dice);
     std::vector<int32_t> rows(dice.integer(1, 420));
     std::vector<int32_t> terms(dice.integer(0, 40));
-    for (auto* table : {&rows, &terms}) std::ranges::generate(*table, [&] { return dice.integer(0, 499); });
+    for (auto* table : {&rows, &terms})
+      std::ranges::generate(*table, [&] { return dice.integer(0, 499); });
     PackedMatrix<T> right;
     right.reset(static_cast<int>(terms.size()), columns);
-    for_each_cell({columns, static_cast<int>(terms.size())}, [&](int n, int k) { right.at(k, n) = draw(dice); });
+    for_each_cell({columns, static_cast<int>(terms.size())},
+                  [&](int n, int k) { right.at(k, n) = draw(dice); });
     const std::vector<float> scale = dice.reals(columns);
     const std::vector<float> bias = dice.reals(columns);
     const std::vector<float> addend = dice.reals(rows.size() * columns);
@@ -43,11 +45,13 @@ void check_products(const std::function<T(Dice&)>& draw, double tolerance) {
 
     std::vector<float> out = addend;
     ThreadPool pool(1 + trial % 3);
-    multiply(Gathered<T>{left.data(), rows, terms}, right.panels(), {out.data(), columns, 0.5F, scale.data(), bias.data(), out.data(), rectify}, pool);
+    multiply(Gathered<T>{left.data(), rows, terms}, right.panels(),
+             {out.data(), columns, 0.5F, scale.data(), bias.data(), out.data(), rectify}, pool);
     for (size_t i = 0; i < out.size(); ++i) {
       const auto n = static_cast<int>(i % columns);
       double sum = 0;
-      for (int k = 0; k < std::ssize(terms); ++k) sum += times(left[rows[i / columns] + terms[k]], right.at(k, n));
+      for (int k = 0; k < std::ssize(terms); ++k)
+        sum += times(left[rows[i / columns] + terms[k]], right.at(k, n));
       sum = 0.5 * scale[n] * sum + bias[n] + addend[i];
       ASSERT_NEAR(out[i], rectify ? std::max(sum, 0.0) : sum, tolerance * (1 + std::abs(sum)));
     }
@@ -60,7 +64,12 @@ TEST(Product, FloatsMatchThePlainSum) {
 
 TEST(Product, PairsMatchThePlainSum) {
   on_each_target([] {
-    check_products<Pair>([](Dice& dice) { return Pair{static_cast<int16_t>(dice.integer(-4000, 4000)), static_cast<int16_t>(dice.integer(-4000, 4000))}; }, 1e-6);
+    check_products<Pair>(
+        [](Dice& dice) {
+          return Pair{static_cast<int16_t>(dice.integer(-4000, 4000)),
+                      static_cast<int16_t>(dice.integer(-4000, 4000))};
+        },
+        1e-6);
   });
 }
 
@@ -76,18 +85,25 @@ TEST(PlaneMath, MatchesThePlainFormulas) {
       const double mean = std::reduce(values.begin(), values.end()) / count;
       const Moments found = moments(a);
       EXPECT_NEAR(found.mean, mean, 1e-5);
-      EXPECT_NEAR(std::pow(found.deviation, 2), std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / count - mean * mean, 1e-4);
+      EXPECT_NEAR(std::pow(found.deviation, 2),
+                  std::inner_product(values.begin(), values.end(), values.begin(), 0.0) / count -
+                      mean * mean,
+                  1e-4);
       EXPECT_NEAR(found.lowest, std::ranges::min(values), 1e-6);
       EXPECT_NEAR(found.highest, std::ranges::max(values), 1e-6);
 
-      const auto check = [&](const std::function<void(Planes&)>& operation, const std::function<double(double, double)>& formula) {
+      const auto check = [&](const std::function<void(Planes&)>& operation,
+                             const std::function<double(double, double)>& formula) {
         Planes result = a;
         Planes expected = a;
         operation(result);
-        for_each_cell(size, [&](int x, int y) { expected.at(x, y) = static_cast<float>(formula(a.at(x, y), b.at(x, y))); });
+        for_each_cell(size, [&](int x, int y) {
+          expected.at(x, y) = static_cast<float>(formula(a.at(x, y), b.at(x, y)));
+        });
         EXPECT_LT(largest_difference(result, expected), 1e-5);
       };
-      check([&](Planes& p) { blend(p, 2, b, -3); }, [](double p, double q) { return 2 * p - 3 * q; });
+      check([&](Planes& p) { blend(p, 2, b, -3); },
+            [](double p, double q) { return 2 * p - 3 * q; });
       check([&](Planes& p) { modulate(p, b); }, [](double p, double q) { return p * q; });
       check([](Planes& p) { rescale(p, 2, 1); }, [](double p, double) { return 2 * p + 1; });
       check(exponentiate, [&](double p, double) { return std::exp(p - found.highest); });
@@ -118,7 +134,8 @@ TEST(Codes, KernelsMatchThePlainFormulas) {
     std::vector<float> mean(32);
     mean_code(fine, mean);
     for_each_cell(fine.size, [&](int x, int y) {
-      EXPECT_NEAR(map.at(x, y), std::inner_product(weights.begin(), weights.end(), fine.at(x, y), 0.0), 1e-5);
+      EXPECT_NEAR(map.at(x, y),
+                  std::inner_product(weights.begin(), weights.end(), fine.at(x, y), 0.0), 1e-5);
       for (int k = 0; k < 32; ++k) {
         EXPECT_EQ(sum.at(x, y)[k], fine.at(x, y)[k] + coarse.at(x / 2, y / 2)[k]);
         EXPECT_EQ(kept.at(x, y)[k], fine.at(x, y)[k] > 0 ? sum.at(x, y)[k] : 0);
@@ -126,7 +143,8 @@ TEST(Codes, KernelsMatchThePlainFormulas) {
       }
     });
     EXPECT_LT(largest_magnitude(mean), 1e-6);
-    EXPECT_EQ(largest_magnitude(fine.values()), std::max(std::ranges::max(fine.values()), -std::ranges::min(fine.values())));
+    EXPECT_EQ(largest_magnitude(fine.values()),
+              std::max(std::ranges::max(fine.values()), -std::ranges::min(fine.values())));
   });
 }
 
@@ -146,7 +164,8 @@ TEST(Simd, RefusesAnUnknownName) {
 }
 
 TEST(Settings, NamesTheKeyAtFault) {
-  const Settings settings = parse_key_file("# A comment\r\n[a]\r\ncount = 3 \r\nshare=0,5\nflag = yes\nspare = 1\n");
+  const Settings settings =
+      parse_key_file("# A comment\r\n[a]\r\ncount = 3 \r\nshare=0,5\nflag = yes\nspare = 1\n");
   EXPECT_EQ(settings.integer("a.count", {1, 5}), 3);
   EXPECT_EQ(settings.number("a.absent", {0, 1, 0.25}), 0.25);
   EXPECT_TRUE(refuses([&] { settings.integer("a.count", {4, 5}); }, "a.count is \"3\""));

@@ -24,9 +24,11 @@ Planes plain_histograms(const Planes& luma, int cell) {
       const int y = std::clamp(cy * cell - cell / 2 + j, 0, luma.height() - 1);
       const double dx = repeated(luma, x + 1, y) - repeated(luma, x - 1, y);
       const double dy = repeated(luma, x, y + 1) - repeated(luma, x, y - 1);
-      const auto direction = static_cast<int>(std::lround(std::atan2(dy, dx) * 9 / std::numbers::pi) + 18) % 18;
+      const auto direction =
+          static_cast<int>(std::lround(std::atan2(dy, dx) * 9 / std::numbers::pi) + 18) % 18;
       const auto share = [cell](int k) { return (1 - std::abs(k + 0.5 - cell) / cell) / cell; };
-      histograms.at(cx, cy, direction) += static_cast<float>(std::hypot(dx, dy) * share(i) * share(j));
+      histograms.at(cx, cy, direction) +=
+          static_cast<float>(std::hypot(dx, dy) * share(i) * share(j));
     });
   });
   return histograms;
@@ -43,12 +45,15 @@ Planes plain_hog(const Planes& luma, int cell) {
         const int cy = y - 1 + block / 2 + corner / 2;
         energy += std::pow(repeated(h, cx, cy, d) + repeated(h, cx, cy, d + 9), 2);
       });
-      const auto clipped = [&](double value) { return static_cast<float>(std::min(value / std::sqrt(energy), 0.2)); };
+      const auto clipped = [&](double value) {
+        return static_cast<float>(std::min(value / std::sqrt(energy), 0.2));
+      };
       for (int d = 0; d < 18; ++d) {
         out.at(x, y, d) += clipped(h.at(x, y, d)) / 2;
         out.at(x, y, 27 + block) += clipped(h.at(x, y, d)) * 0.2357F;
       }
-      for (int d = 0; d < 9; ++d) out.at(x, y, 18 + d) += clipped(h.at(x, y, d) + h.at(x, y, d + 9)) / 2;
+      for (int d = 0; d < 9; ++d)
+        out.at(x, y, 18 + d) += clipped(h.at(x, y, d) + h.at(x, y, d + 9)) / 2;
     }
   });
   return out;
@@ -62,10 +67,13 @@ TEST(Hog, MatchesThePlainFormula) {
       for (const Size size : {Size{1, 1}, {5, 3}, {16, 2}, {19, 4}}) {
         // Few gray levels keep every gradient clear of the boundaries between directions.
         Planes luma = dice.planes(size * cell, 1);
-        for_each_cell(luma.size(), [&](int x, int y) { luma.at(x, y) = (std::floor(luma.at(x, y) * 3) + 0.001F * static_cast<float>(x)) / 3; });
+        for_each_cell(luma.size(), [&](int x, int y) {
+          luma.at(x, y) = (std::floor(luma.at(x, y) * 3) + 0.001F * static_cast<float>(x)) / 3;
+        });
         Planes cells(size, Hog::kChannels);
         hog.compute(luma, cells, 0);
-        EXPECT_LT(largest_difference(cells, plain_hog(luma, cell)), 0.002) << cell << " " << size.width;
+        EXPECT_LT(largest_difference(cells, plain_hog(luma, cell)), 0.002)
+            << cell << " " << size.width;
       }
     }
   });
@@ -86,7 +94,8 @@ TEST(CenterSurround, ChannelsMatchThePlainFormulas) {
       const int y = row % rgb.height();
       std::array<float, 2> sums{};
       for_each_cell({25, 2}, [&](int tap, int odd) {
-        sums[odd] += gabor_kernel(orientation, odd == 1)[tap] * repeated(expected, x + tap % 5 - 2, y + tap / 5 - 2, 2);
+        sums[odd] += gabor_kernel(orientation, odd == 1)[tap] *
+                     repeated(expected, x + tap % 5 - 2, y + tap / 5 - 2, 2);
       });
       expected.at(x, y, 3 + orientation) = std::hypot(sums[0], sums[1]);
     });
@@ -137,7 +146,8 @@ TEST(Pixels, MatchThePlainFormulas) {
         expected_change.at(x, y) += std::abs(patch.at(i, j) - other.at(4 * x + i, 4 * y + j)) / 16;
       });
       const Moments values = moments(patch);
-      for (int i = 0; i < 16; ++i) expected.at(x, y, i) = (patch.at(i % 4, i / 4) - values.mean) / (values.deviation + 0.04F);
+      for (int i = 0; i < 16; ++i)
+        expected.at(x, y, i) = (patch.at(i % 4, i / 4) - values.mean) / (values.deviation + 0.04F);
       expected.at(x, y, 16) = std::sqrt(values.deviation);
     });
     Planes cells(size, kPixelChannels);

@@ -21,7 +21,8 @@ double box_mean(double from, double to, int first, int last, const Sample& sampl
   const double reach = std::max(to - from, 1.0) / 2;
   double sum = 0;
   for (auto i = static_cast<int>(std::floor(middle - reach)); i < middle + reach; ++i) {
-    sum += (std::min(i + 1.0, middle + reach) - std::max(i + 0.0, middle - reach)) * sample(std::clamp(i, first, last));
+    sum += (std::min(i + 1.0, middle + reach) - std::max(i + 0.0, middle - reach)) *
+           sample(std::clamp(i, first, last));
   }
   return sum / (2 * reach);
 }
@@ -31,11 +32,16 @@ double component_mean(const Frame& frame, int c, const Rect& rect, Size grid, in
   if (c >= frame.layout.format->component_count) return 0;
   const Component& place = frame.layout.format->components[c];
   const auto along = [](int start, int length, int cells, int cell, int shift, const auto& sample) {
-    const auto edge = [&](int i) { return std::ldexp(start + static_cast<double>(length) * i / cells, -shift); };
-    return box_mean(edge(cell), edge(cell + 1), start >> shift, (start + length - 1) >> shift, sample);
+    const auto edge = [&](int i) {
+      return std::ldexp(start + static_cast<double>(length) * i / cells, -shift);
+    };
+    return box_mean(edge(cell), edge(cell + 1), start >> shift, (start + length - 1) >> shift,
+                    sample);
   };
   const double stored = along(rect.y, rect.height, grid.height, y, place.shift_y, [&](int row) {
-    return along(rect.x, rect.width, grid.width, x, place.shift_x, [&](int column) { return frame.read(c, column << place.shift_x, row << place.shift_y); });
+    return along(rect.x, rect.width, grid.width, x, place.shift_x, [&](int column) {
+      return frame.read(c, column << place.shift_x, row << place.shift_y);
+    });
   });
   return (stored - frame.layout.range(c).zero) / frame.layout.range(c).span;
 }
@@ -46,7 +52,9 @@ Picture plain_picture(const Frame& frame, const Rect& rect, const PictureSpec& s
   const bool rgb = frame.layout.format->rgb;
   for_each_cell(picture.luma.size(), [&](int x, int y) {
     for (int c = 0; c < (rgb ? 3 : 1); ++c) {
-      picture.luma.at(x, y) += static_cast<float>(component_mean(frame, c, rect, picture.luma.size(), x, y)) * (rgb ? kLumaWeights[c] : 1);
+      picture.luma.at(x, y) +=
+          static_cast<float>(component_mean(frame, c, rect, picture.luma.size(), x, y)) *
+          (rgb ? kLumaWeights[c] : 1);
     }
   });
   const double kr = frame.layout.colorimetry.kr;
@@ -57,7 +65,8 @@ Picture plain_picture(const Frame& frame, const Rect& rect, const PictureSpec& s
     const double red = v[0] + 2 * (1 - kr) * v[2];
     const double blue = v[0] + 2 * (1 - kb) * v[1];
     if (!rgb) v = {red, (v[0] - kr * red - kb * blue) / (1 - kr - kb), blue};
-    for (int c = 0; c < 3; ++c) picture.rgb.at(x, y, c) = static_cast<float>(std::clamp(v[c], 0.0, 1.0));
+    for (int c = 0; c < 3; ++c)
+      picture.rgb.at(x, y, c) = static_cast<float>(std::clamp(v[c], 0.0, 1.0));
   });
   return picture;
 }
@@ -71,10 +80,15 @@ TEST(Scaler, IsAnAreaAverageForAnyFormatSizeStrideAndWindow) {
       for (const int most : {6, 70, 400}) {
         const Size size{dice.integer(1, most), dice.integer(1, most / 2)};
         const bool hd = dice.integer(0, 1) == 1;
-        const FrameLayout layout{&format, size, {hd ? 0.2126F : 0.299F, hd ? 0.0722F : 0.114F, format.rgb || !hd}};
-        const TestFrame noise(layout, [&](double, double) { return Rgb{dice.real(0, 1), dice.real(0, 1), dice.real(0, 1)}; }, dice.integer(0, 9));
+        const FrameLayout layout{
+            &format, size, {hd ? 0.2126F : 0.299F, hd ? 0.0722F : 0.114F, format.rgb || !hd}};
+        const TestFrame noise(
+            layout,
+            [&](double, double) { return Rgb{dice.real(0, 1), dice.real(0, 1), dice.real(0, 1)}; },
+            dice.integer(0, 9));
         Rect rect{dice.integer(0, size.width / 3), dice.integer(0, size.height / 3), 0, 0};
-        rect = {rect.x, rect.y, dice.integer((size.width - rect.x + 1) / 2, size.width - rect.x), size.height - rect.y};
+        rect = {rect.x, rect.y, dice.integer((size.width - rect.x + 1) / 2, size.width - rect.x),
+                size.height - rect.y};
         const PictureSpec spec{6, 8, 2};
         SCOPED_TRACE(fmt::format("{} {}x{}", format.name, size.width, size.height));
         scaler.scale(noise.frame, rect, spec, picture);
@@ -96,14 +110,17 @@ TEST(Scaler, GivesTheSameColoursFromEveryFormat) {
   for (const PixelFormat& format : PixelFormat::all()) {
     if (format.component_count == 1) continue;
     Picture picture;
-    FrameReader().read(TestFrame({&format, {384, 216}, {0.2126F, 0.0722F, format.rgb}}, landscape(1), 3).frame, spec, picture);
+    FrameReader().read(
+        TestFrame({&format, {384, 216}, {0.2126F, 0.0722F, format.rgb}}, landscape(1), 3).frame,
+        spec, picture);
     EXPECT_LT(largest_difference(picture.rgb, expected.rgb), 0.02) << format.name;
   }
 }
 
 TEST(Scaler, BringsHdrToTheSameScene) {
   on_each_target([] {
-    for (const auto& [transfer, signal] : {std::pair{Transfer::kPq, 0.58F}, {Transfer::kHlg, 0.75F}}) {
+    for (const auto& [transfer, signal] :
+         {std::pair{Transfer::kPq, 0.58F}, {Transfer::kHlg, 0.75F}}) {
       Planes white({1, 1});  // BT.2408's reference white.
       white.fill(signal);
       to_sdr({.transfer = transfer}, white);
@@ -121,8 +138,10 @@ TEST(Scaler, SeesNothingUnderZeroAlpha) {
   on_each_target([] {
     for (const char* name : {"RGBA", "ABGR"}) {
       Dice dice;
-      TestFrame hidden(name, {99, 50}, [&](double, double) { return Rgb{dice.real(0, 1), dice.real(0, 1), 0}; });
-      for (size_t i = hidden.frame.layout.format->alpha; i < hidden.memory[0].size(); i += 4) hidden.memory[0][i] = 0;
+      TestFrame hidden(name, {99, 50},
+                       [&](double, double) { return Rgb{dice.real(0, 1), dice.real(0, 1), 0}; });
+      for (size_t i = hidden.frame.layout.format->alpha; i < hidden.memory[0].size(); i += 4)
+        hidden.memory[0][i] = 0;
       Picture picture;
       FrameReader().read(hidden.frame, {6, 8, 2}, picture);
       EXPECT_NEAR(moments(picture.luma).lowest, 0.5, 0.005);
@@ -138,7 +157,8 @@ TEST(Resampler, MatchesItsFiltersAppliedPlainly) {
       const Planes in = dice.planes({dice.integer(1, 90), dice.integer(1, 20)}, 2);
       const auto filter = [&](int inputs) {
         const int outputs = dice.integer(1, 70);
-        return trial % 2 == 0 ? triangle_filter(inputs, outputs) : gaussian_filter(outputs, 1.5).after(area_filter(inputs, outputs));
+        return trial % 2 == 0 ? triangle_filter(inputs, outputs)
+                              : gaussian_filter(outputs, 1.5).after(area_filter(inputs, outputs));
       };
       const Filter across = filter(in.width());
       const Filter down = filter(in.height());
@@ -147,7 +167,8 @@ TEST(Resampler, MatchesItsFiltersAppliedPlainly) {
         const Filter::Taps& h = across.outputs[x];
         const Filter::Taps& v = down.outputs[row % down.size()];
         for_each_cell({h.end() - h.first, v.end() - v.first}, [&](int i, int j) {
-          expected.at(x, row) += h.weights[i] * v.weights[j] * in.at(h.first + i, v.first + j, row / down.size());
+          expected.at(x, row) +=
+              h.weights[i] * v.weights[j] * in.at(h.first + i, v.first + j, row / down.size());
         });
       });
       Planes out;
@@ -158,7 +179,8 @@ TEST(Resampler, MatchesItsFiltersAppliedPlainly) {
 }
 
 TEST(Filter, HalvingIsBinomial) {
-  EXPECT_EQ(triangle_filter(8, 4).outputs[1].weights, (std::vector<float>{0.125F, 0.375F, 0.375F, 0.125F}));
+  EXPECT_EQ(triangle_filter(8, 4).outputs[1].weights,
+            (std::vector<float>{0.125F, 0.375F, 0.375F, 0.125F}));
 }
 
 TEST(Reorient, IsUndoneByItsInverse) {
@@ -179,12 +201,15 @@ TEST(Bars, AreFoundOnEitherAxisAndKeptThroughAFade) {
     BarFinder finder;
     EXPECT_EQ(finder.find(TestFrame("NV12", {640, 360}, boxed(landscape(1), area)).frame), picture);
     EXPECT_EQ(finder.find(TestFrame("NV12", {640, 360}, flat(0)).frame), picture);
-    EXPECT_EQ(finder.find(TestFrame("NV12", {640, 360}, landscape(1)).frame), (Rect{0, 0, 640, 360}));
+    EXPECT_EQ(finder.find(TestFrame("NV12", {640, 360}, landscape(1)).frame),
+              (Rect{0, 0, 640, 360}));
   }
 }
 
 TEST(Bars, AreNotSeenInADarkScene) {
-  for (const Painting& dark : {flat(0), with_dot(flat(0), {0.5, 0.5}, 0.15), with_dot(flat(0), {0.1, 0.1}), boxed(landscape(1), {0, 0.3, 1, 1})}) {
+  for (const Painting& dark :
+       {flat(0), with_dot(flat(0), {0.5, 0.5}, 0.15), with_dot(flat(0), {0.1, 0.1}),
+        boxed(landscape(1), {0, 0.3, 1, 1})}) {
     EXPECT_EQ(BarFinder().find(TestFrame("RGB", {640, 360}, dark).frame), (Rect{0, 0, 640, 360}));
   }
 }
@@ -200,13 +225,17 @@ TEST(Wash, BlendsAsThePlainFormulaInEveryFormat) {
       std::vector<Paint> cells(2 + Wash::kSpareCells);
       cells[1] = mix_paint(layout, {1, 0, 0}, 0.5F);
       Wash().apply(cells, {2, 1}, after.frame);
-      for_each_cell({layout.size.width, layout.size.height * format.component_count}, [&](int x, int row) {
+      for_each_cell({layout.size.width, layout.size.height * format.component_count}, [&](int x,
+                                                                                          int row) {
         const int c = row / layout.size.height;
         const int y = row % layout.size.height;
         const int shift = format.components[c].shift_x;
-        const double share = std::clamp(((x >> shift) + 0.5) / (layout.size.width >> shift) * 2 - 0.5, 0.0, 1.0);
-        const double expected = before.frame.read(c, x, y) * (1 - share * 0.5) + share * cells[1][c];
-        ASSERT_NEAR(after.frame.read(c, x, y), expected, share == 0 ? 0 : 0.7 * (1 << format.shift)) << format.name;
+        const double share =
+            std::clamp(((x >> shift) + 0.5) / (layout.size.width >> shift) * 2 - 0.5, 0.0, 1.0);
+        const double expected =
+            before.frame.read(c, x, y) * (1 - share * 0.5) + share * cells[1][c];
+        ASSERT_NEAR(after.frame.read(c, x, y), expected, share == 0 ? 0 : 0.7 * (1 << format.shift))
+            << format.name;
       });
       EXPECT_TRUE(format.alpha < 0 || after.memory[0].end()[format.alpha - 4] == 255);
     }

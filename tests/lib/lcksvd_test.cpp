@@ -24,10 +24,12 @@ std::vector<float> unit_atoms(int atoms, int length, Dice& dice) {
   return values;
 }
 
-Buffer<float> correlate(std::span<const float> dictionary, const Gram& gram, const std::vector<float>& signal) {
+Buffer<float> correlate(std::span<const float> dictionary, const Gram& gram,
+                        const std::vector<float>& signal) {
   Buffer<float> correlations(gram.stride);
   for (int k = 0; k < gram.atoms; ++k) {
-    correlations[k] = std::inner_product(signal.begin(), signal.end(), &dictionary[k * signal.size()], 0.F);
+    correlations[k] =
+        std::inner_product(signal.begin(), signal.end(), &dictionary[k * signal.size()], 0.F);
   }
   return correlations;
 }
@@ -42,7 +44,8 @@ TEST(Omp, RecoversAPlantedSparseCode) {
     Omp omp;
     for (int trial = 0; trial < 20; ++trial) {
       std::map<int, float> planted;
-      while (planted.size() < 6) planted[dice.integer(0, kAtoms - 1)] = dice.real(1, 2) * (dice.real() < 0 ? -1.F : 1.F);
+      while (planted.size() < 6)
+        planted[dice.integer(0, kAtoms - 1)] = dice.real(1, 2) * (dice.real() < 0 ? -1.F : 1.F);
       std::vector<float> signal(kLength);
       for (const auto& [atom, value] : planted) {
         for (size_t i = 0; i < kLength; ++i) signal[i] += value * dictionary[atom * kLength + i];
@@ -66,14 +69,17 @@ TEST(Omp, LeavesAResidualOrthogonalToItsAtoms) {
     for (const auto [atom, value] : code) {
       for (int i = 0; i < 40; ++i) signal[i] -= value * dictionary[atom * 40 + i];
     }
-    for (const auto [atom, value] : code) EXPECT_NEAR(correlate(dictionary, gram, signal)[atom], 0, 1e-4);
+    for (const auto [atom, value] : code)
+      EXPECT_NEAR(correlate(dictionary, gram, signal)[atom], 0, 1e-4);
     EXPECT_TRUE(omp.code(gram, Buffer<float>(gram.stride).data(), 20).empty());
   });
 }
 
-void check_convolution(const Windows& windows, const Planes& input, WindowShape shape, Precision precision, Dice& dice) {
+void check_convolution(const Windows& windows, const Planes& input, WindowShape shape,
+                       Precision precision, Dice& dice) {
   constexpr int kAtoms = 20;
-  const std::vector<float> weights = dice.reals(static_cast<size_t>(shape.taps()) * input.channels() * kAtoms);
+  const std::vector<float> weights =
+      dice.reals(static_cast<size_t>(shape.taps()) * input.channels() * kAtoms);
   const Correlator correlator(weights, shape.taps(), input.channels(), kAtoms, precision);
   Codes out;
   out.reshape(input.size(), correlator.columns());
@@ -83,7 +89,8 @@ void check_convolution(const Windows& windows, const Planes& input, WindowShape 
     const int y = row / kAtoms;
     double sum = 0;
     for_each_cell({input.channels(), shape.taps()}, [&](int c, int tap) {
-      const int column = std::clamp(x + tap % shape.side * shape.dilation - shape.margin(), 0, input.width() - 1);
+      const int column =
+          std::clamp(x + tap % shape.side * shape.dilation - shape.margin(), 0, input.width() - 1);
       sum += weights[(tap * input.channels() + c) * kAtoms + row % kAtoms] *
              input.clamped_row(y + tap / shape.side * shape.dilation - shape.margin(), c)[column];
     });
@@ -102,13 +109,16 @@ TEST(Correlator, MatchesAPlainConvolutionInBothPrecisionsAndLayouts) {
         std::vector<Channel> channels(5);
         for (int c = 0; c < 5; ++c) channels[c] = {&planar, c, 1, 0.5F};
         windows.assign(channels, shape, precision);
-        for_each_cell({size.width, 5 * size.height}, [&](int x, int row) { planar.at(x, row) = (planar.at(x, row) - 1) / 2; });
+        for_each_cell({size.width, 5 * size.height},
+                      [&](int x, int row) { planar.at(x, row) = (planar.at(x, row) - 1) / 2; });
         check_convolution(windows, planar, shape, precision, dice);
 
         const Planes values = dice.planes(size, 16, -3, 3);
         Codes codes;
         codes.reshape(size, 16);
-        for_each_cell({size.width, 16 * size.height}, [&](int x, int row) { codes.at(x, row % size.height)[row / size.height] = values.at(x, row); });
+        for_each_cell({size.width, 16 * size.height}, [&](int x, int row) {
+          codes.at(x, row % size.height)[row / size.height] = values.at(x, row);
+        });
         windows.assign(codes, shape, precision);
         check_convolution(windows, values, shape, precision, dice);
       }
@@ -124,7 +134,8 @@ TEST(Correlator, CannotOverflow) {
   windows.assign(codes, {5}, Precision::kInt16);
   Buffer<float> out(kLanes);
   ThreadPool pool;
-  Correlator(std::vector<float>(size_t{25} * 128, 2), 25, 128, 1, Precision::kInt16).apply(windows, 0, 1, {out.data(), kLanes}, pool);
+  Correlator(std::vector<float>(size_t{25} * 128, 2), 25, 128, 1, Precision::kInt16)
+      .apply(windows, 0, 1, {out.data(), kLanes}, pool);
   EXPECT_NEAR(out[0] / (25 * 128 * 2000), 1, 0.01);
 }
 
@@ -136,7 +147,10 @@ TEST(Models, GiveNearlyOneMapOnEveryInstructionSet) {
   const TestFrame picture("NV12", {320, 180}, landscape(3));
   for (const char* name : {"lcksvd/default", "lcksvd/fast", "manifold/default"}) {
     const Density expected = Analyser(load_model(name)).analyse(picture.frame);
-    on_each_target([&] { EXPECT_GT(correlation(Analyser(load_model(name)).analyse(picture.frame), expected), 0.9995) << name; });
+    on_each_target([&] {
+      EXPECT_GT(correlation(Analyser(load_model(name)).analyse(picture.frame), expected), 0.9995)
+          << name;
+    });
   }
 }
 

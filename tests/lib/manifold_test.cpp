@@ -33,7 +33,9 @@ void check_lpp(double heat) {
   Codes codes;
   codes.reshape({13, 11}, 16);
   for_each_cell(codes.size, [&](int x, int y) {
-    for (int k = 0; k < 16; ++k) codes.at(x, y)[k] = static_cast<float>(std::sin(0.11 * k * x + 0.07 * (16 - k) * y + k)) + 0.4F * dice.real();
+    for (int k = 0; k < 16; ++k)
+      codes.at(x, y)[k] =
+          static_cast<float>(std::sin(0.11 * k * x + 0.07 * (16 - k) * y + k)) + 0.4F * dice.real();
   });
   const MatrixXd x = Eigen::MatrixXf::Map(codes.at(0, 0), 16, 143).cast<double>();
   const MatrixXd w = dense_weights(x, codes.size, heat);
@@ -55,8 +57,11 @@ void check_lpp(double heat) {
   }
   Planes map;
   lpp.project(codes, pool, map);
-  const Eigen::RowVectorXd norms = (reference.eigenvectors().leftCols(5).transpose() * x).cwiseAbs().colwise().sum();
-  for_each_cell(codes.size, [&](int column, int row) { EXPECT_NEAR(map.at(column, row), norms[row * 13 + column], 0.02); });
+  const Eigen::RowVectorXd norms =
+      (reference.eigenvectors().leftCols(5).transpose() * x).cwiseAbs().colwise().sum();
+  for_each_cell(codes.size, [&](int column, int row) {
+    EXPECT_NEAR(map.at(column, row), norms[row * 13 + column], 0.02);
+  });
 }
 
 TEST(Lpp, SolvesItsEigenEquationWithEitherWeights) {
@@ -82,8 +87,16 @@ TEST(Manifold, PeaksAtTheOddItemOfAPopOutDisplay) {
   const Point odd{5.5 / 8, 1.5 / 6};
   for (const char* name : {"manifold/paper", "manifold/default"}) {
     Analyser analyser(load_model(name), {.center_bias = 0});
-    EXPECT_LT(distance(peak_of(analyser.analyse(TestFrame("RGB", {512, 384}, display({0.9F, 0.2F, 0.2F}, false)).frame)), odd), 0.06) << name;
-    EXPECT_LT(distance(peak_of(analyser.analyse(TestFrame("RGB", {512, 384}, display({0.2F, 0.8F, 0.2F}, true)).frame)), odd), 0.06) << name;
+    EXPECT_LT(distance(peak_of(analyser.analyse(
+                           TestFrame("RGB", {512, 384}, display({0.9F, 0.2F, 0.2F}, false)).frame)),
+                       odd),
+              0.06)
+        << name;
+    EXPECT_LT(distance(peak_of(analyser.analyse(
+                           TestFrame("RGB", {512, 384}, display({0.2F, 0.8F, 0.2F}, true)).frame)),
+                       odd),
+              0.06)
+        << name;
   }
 }
 

@@ -56,13 +56,21 @@ TEST(ModelFile, ErrorsSayWhichFileAndWhy) {
     return [&] { load_model(path, "manifold"); };
   };
   EXPECT_TRUE(refuses([&] { load_model(path); }, "mine.safetensors: there is no such file"));
-  EXPECT_TRUE(refuses([] { load_model("fast", "manifold"); }, "the built-in models are default, paper"));
+  EXPECT_TRUE(
+      refuses([] { load_model("fast", "manifold"); }, "the built-in models are default, paper"));
   EXPECT_TRUE(refuses(loading("just some text"), "mine.safetensors: this is not a model file"));
-  EXPECT_TRUE(refuses(loading(edited(small_model(), R"("format_version":"1")", R"("format_version":"2")")), "too new"));
-  EXPECT_TRUE(refuses(loading(edited(small_model(), "[8,4,4,3]", "[8,4,4,2000000000]")), "disagrees with its shape"));
-  EXPECT_TRUE(refuses(loading(edited(small_model(), "[8,4,4,3]", "[4,8,4,3]")), "[8, 4, 4, 3] is needed"));
-  EXPECT_TRUE(refuses(loading(edited(small_model(), R"("manifold.blocks":")", R"("manifold.blocks":"9999)")), "manifold.blocks"));
-  EXPECT_TRUE(refuses(loading(std::string(preset_file("lcksvd/fast.safetensors").value_or(""))), "kind lcksvd"));
+  EXPECT_TRUE(
+      refuses(loading(edited(small_model(), R"("format_version":"1")", R"("format_version":"2")")),
+              "too new"));
+  EXPECT_TRUE(refuses(loading(edited(small_model(), "[8,4,4,3]", "[8,4,4,2000000000]")),
+                      "disagrees with its shape"));
+  EXPECT_TRUE(
+      refuses(loading(edited(small_model(), "[8,4,4,3]", "[4,8,4,3]")), "[8, 4, 4, 3] is needed"));
+  EXPECT_TRUE(refuses(
+      loading(edited(small_model(), R"("manifold.blocks":")", R"("manifold.blocks":"9999)")),
+      "manifold.blocks"));
+  EXPECT_TRUE(refuses(loading(std::string(preset_file("lcksvd/fast.safetensors").value_or(""))),
+                      "kind lcksvd"));
   ModelFile file = ModelFile::parse(small_model());
   file.tensors["filters"].values[5] = NAN;
   EXPECT_TRUE(refuses(loading(file.serialise()), "NaN"));
@@ -74,22 +82,28 @@ TEST(ModelFile, ErrorsSayWhichFileAndWhy) {
 TEST(ModelFile, FormatOneStillGivesItsMaps) {
   const std::filesystem::path folder = data_folder() / "format-1";
   std::string pixels = read_file(folder / "picture.rgb", 1 << 20);
-  const Frame frame{{&PixelFormat::named("RGB"), {96, 64}}, {reinterpret_cast<uint8_t*>(pixels.data())}, {ptrdiff_t{96} * 3}};
+  const Frame frame{{&PixelFormat::named("RGB"), {96, 64}},
+                    {reinterpret_cast<uint8_t*>(pixels.data())},
+                    {ptrdiff_t{96} * 3}};
   for (const std::string name : {"omp", "threshold", "manifold"}) {
     const Density density = Analyser(load_model(folder / (name + ".safetensors"))).analyse(frame);
     const std::string saved = read_file(folder / (name + ".f32"), 1 << 20);
     Planes expected(density.values.size());
     ASSERT_EQ(saved.size(), expected.size().area() * sizeof(float));
-    for (int y = 0; y < expected.height(); ++y) std::memcpy(expected.row(y), &saved[y * expected.line(y).size_bytes()], expected.line(y).size_bytes());
+    for (int y = 0; y < expected.height(); ++y)
+      std::memcpy(expected.row(y), &saved[y * expected.line(y).size_bytes()],
+                  expected.line(y).size_bytes());
     EXPECT_LT(largest_difference(density.values, expected), 0.01 * density.display_range()) << name;
   }
 }
 
 TEST(Presets, AreSmallSharedAndHoldTheirRecipeAndCredit) {
-  for (const std::string name : {"lcksvd/default", "lcksvd/fast", "lcksvd/paper", "manifold/default", "manifold/paper"}) {
+  for (const std::string name :
+       {"lcksvd/default", "lcksvd/fast", "lcksvd/paper", "manifold/default", "manifold/paper"}) {
     const ModelFile file = read_model_file(name);
     EXPECT_LT(preset_file(name + ".safetensors").value_or("").size(), 6 << 20);
-    EXPECT_TRUE(file.metadata.text("recipe") == preset_file(name + ".recipe")) << name << " is not from its recipe";
+    EXPECT_TRUE(file.metadata.text("recipe") == preset_file(name + ".recipe"))
+        << name << " is not from its recipe";
     EXPECT_TRUE(mentions(file.metadata.text("training_data"), "Judd"));
   }
   EXPECT_EQ(load_model("lcksvd/fast"), load_model("fast", "lcksvd"));
@@ -105,7 +119,9 @@ TEST(Stream, GivesTheSameMapInTheBackgroundAndNoneAfterARestart) {
   stream.analyse(scene, 7, {}, true);
   while (!stream.latest()) std::this_thread::yield();
   EXPECT_EQ(stream.latest()->stamp, 7);
-  EXPECT_EQ(largest_difference(stream.latest()->density.values, Analyser(model).analyse(picture.frame).values), 0);
+  EXPECT_EQ(largest_difference(stream.latest()->density.values,
+                               Analyser(model).analyse(picture.frame).values),
+            0);
 
   FrameReader().read(picture.frame, model->picture_spec(), scene.picture);
   stream.analyse(scene, 8, {}, true);

@@ -27,13 +27,18 @@ Painting landscape(int seed) {
   const std::vector<float> waves = dice.reals(6, 2, 9);
   Painting painting = [waves](double x, double y) {
     // A triangle wave is far cheaper than a sine, and these pictures are large.
-    const auto wave = [](double phase) { return static_cast<float>(std::abs(phase / 6 - static_cast<int>(phase / 6) - 0.5)); };
+    const auto wave = [](double phase) {
+      return static_cast<float>(std::abs(phase / 6 - static_cast<int>(phase / 6) - 0.5));
+    };
     const float light = 0.2F + 0.6F * wave(waves[0] * x + waves[1] * y + waves[2]);
-    return Rgb{light + 0.2F * wave(waves[3] * x), light + 0.2F * wave(waves[4] * y), light + 0.2F * wave(waves[5] * (x + y))};
+    return Rgb{light + 0.2F * wave(waves[3] * x), light + 0.2F * wave(waves[4] * y),
+               light + 0.2F * wave(waves[5] * (x + y))};
   };
   for (int i = 0; i < 3; ++i) {
     const Point centre{dice.real(0.15F, 0.85F), dice.real(0.2F, 0.8F)};
-    painting = with_dot(with_dot(painting, centre, 0.06 - 0.015 * i, {dice.real(0.5F, 0.8F), dice.real(0.2F, 0.8F), 0.2F}), centre, 0.015, {0.1F, 0.1F, 0.1F});
+    painting = with_dot(with_dot(painting, centre, 0.06 - 0.015 * i,
+                                 {dice.real(0.5F, 0.8F), dice.real(0.2F, 0.8F), 0.2F}),
+                        centre, 0.015, {0.1F, 0.1F, 0.1F});
   }
   return painting;
 }
@@ -41,7 +46,9 @@ Painting landscape(int seed) {
 Painting boxed(Painting inner, Area area) {
   return [=, inner = std::move(inner)](double x, double y) {
     const Area place = Area{x, y}.relative_to(area);
-    return place.left >= 0 && place.left < 1 && place.top >= 0 && place.top < 1 ? inner(place.left, place.top) : Rgb{};
+    return place.left >= 0 && place.left < 1 && place.top >= 0 && place.top < 1
+               ? inner(place.left, place.top)
+               : Rgb{};
   };
 }
 
@@ -69,7 +76,8 @@ void paint(const Frame& frame, const Painting& painting) {
   });
 }
 
-TestFrame::TestFrame(const FrameLayout& layout, const Painting& painting, int row_padding) : frame{layout} {
+TestFrame::TestFrame(const FrameLayout& layout, const Painting& painting, int row_padding)
+    : frame{layout} {
   for (int plane = 0; plane < layout.format->plane_count(); ++plane) {
     const Rect samples = layout.format->samples_of(frame.visible(), plane);
     frame.strides[plane] = samples.width * layout.format->sample_bytes() + row_padding;
@@ -88,7 +96,8 @@ std::vector<float> Dice::reals(size_t count, float least, float most) {
 Planes Dice::planes(Size size, int channels, float least, float most) {
   Planes planes(size, channels);
   planes.fill(NAN);
-  for_each_cell({size.width, size.height * channels}, [&](int x, int row) { planes.at(x, row) = real(least, most); });
+  for_each_cell({size.width, size.height * channels},
+                [&](int x, int row) { planes.at(x, row) = real(least, most); });
   return planes;
 }
 
@@ -108,7 +117,10 @@ Density bumps(const std::vector<std::pair<Point, float>>& peaks, double sigma) {
   for_each_cell({64, 36}, [&](int x, int y) {
     double sum = 0.005;
     for (const auto& [place, height] : peaks) {
-      sum += height * std::exp(-0.5 * std::pow(std::hypot((x + 0.5) / 64 - place.x, ((y + 0.5) / 36 - place.y) * 9 / 16) / sigma, 2));
+      sum += height * std::exp(-0.5 * std::pow(std::hypot((x + 0.5) / 64 - place.x,
+                                                          ((y + 0.5) / 36 - place.y) * 9 / 16) /
+                                                   sigma,
+                                               2));
     }
     density.values.at(x, y) = static_cast<float>(sum);
   });
@@ -121,7 +133,8 @@ Point peak_of(const Density& density) {
   const float highest = moments(map).highest;
   Area place;
   for_each_cell(map.size(), [&](int x, int y) {
-    if (map.at(x, y) >= highest * (1 - 1e-5F)) place = Area{(x + 0.5) / map.width(), (y + 0.5) / map.height()}.placed_in(density.area);
+    if (map.at(x, y) >= highest * (1 - 1e-5F))
+      place = Area{(x + 0.5) / map.width(), (y + 0.5) / map.height()}.placed_in(density.area);
   });
   return {place.left, place.top};
 }

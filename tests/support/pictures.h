@@ -45,7 +45,9 @@ class Dice {
  public:
   explicit Dice(int seed = 1) : engine_(seed) {}
   int integer(int least, int most) { return std::uniform_int_distribution(least, most)(engine_); }
-  float real(float least = -1, float most = 1) { return std::uniform_real_distribution(least, most)(engine_); }
+  float real(float least = -1, float most = 1) {
+    return std::uniform_real_distribution(least, most)(engine_);
+  }
   float normal() { return std::normal_distribution<float>()(engine_); }
   std::vector<float> reals(size_t count, float least = -1, float most = 1);
   /// The padding is set to NaN, which no result may pick up.

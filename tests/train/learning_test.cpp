@@ -32,13 +32,17 @@ TEST(Ksvd, RecoversAPlantedDictionary) {
   ThreadPool pool(2);
   const Matrix planted = normal_matrix(50, 30, dice).rowwise().normalized();
   Matrix samples = 0.005F * normal_matrix(2000, 30, dice);
-  for_each_cell({3, 2000}, [&](int, int row) { samples.row(row) += dice.normal() * planted.row(dice.integer(0, 49)); });
+  for_each_cell({3, 2000}, [&](int, int row) {
+    samples.row(row) += dice.normal() * planted.row(dice.integer(0, 49));
+  });
   Random random(1);
   Matrix atoms = initial_atoms(samples, 50, random);
   double error = 1;
   for (int round = 0; round < 80; ++round) error = ksvd_round(samples, atoms, 3, pool);
   EXPECT_LT(error, 0.02);
-  EXPECT_GE((row_products(planted, atoms, pool).cwiseAbs().rowwise().maxCoeff().array() > 0.99F).count(), 45);
+  EXPECT_GE(
+      (row_products(planted, atoms, pool).cwiseAbs().rowwise().maxCoeff().array() > 0.99F).count(),
+      45);
 }
 
 TEST(Ica, UnmixesKnownSources) {
@@ -76,7 +80,8 @@ class Problem {
   MapGradient loss() {
     MapGradient gradient;
     map_loss(map(Precision::kFloat), Stack(shape, parameters, Precision::kFloat).blur(), prior,
-             {{{0.2F, 0.3F}, {0.25F, 0.35F}, {0.9F, 0.8F}}, 0.1, {0.9, 0.1, 0.2, 0.8}}, {0.5, 0.3}, gradient);
+             {{{0.2F, 0.3F}, {0.25F, 0.35F}, {0.9F, 0.8F}}, 0.1, {0.9, 0.1, 0.2, 0.8}}, {0.5, 0.3},
+             gradient);
     return gradient;
   }
 
@@ -101,8 +106,9 @@ class Problem {
     return (up - down) / (2 * kStep);
   }
 
-  StackShape shape = StackShape::read(parse_key_file(
-      "[features]\nscales=3\nhog=false\ncolour=true\n[stack]\natoms=16\nmotion=true\nshared=3x3+mean\nscale-6=1x1+mean\nscale-5=3x3/2\n"));
+  StackShape shape = StackShape::read(
+      parse_key_file("[features]\nscales=3\nhog=false\ncolour=true\n[stack]\natoms=16\nmotion="
+                     "true\nshared=3x3+mean\nscale-6=1x1+mean\nscale-5=3x3/2\n"));
   std::vector<float> parameters;
   Prior prior{{-1, -2, 0.3F, 0.5F, -1}};
 
@@ -118,23 +124,32 @@ TEST(Refinement, GradientsAgreeWithFiniteDifferences) {
   const std::vector<float> gradient = problem.gradient();
   Dice dice;
   for (const Block& block : problem.shape.blocks()) {
-    if (block.name == "input.mean" || block.name == "input.gain") continue;  // They are not learned.
-    const auto own = Eigen::VectorXf::Map(&gradient[block.offset], static_cast<Eigen::Index>(block.size));
+    if (block.name == "input.mean" || block.name == "input.gain")
+      continue;  // They are not learned.
+    const auto own =
+        Eigen::VectorXf::Map(&gradient[block.offset], static_cast<Eigen::Index>(block.size));
     ASSERT_GT(own.norm(), 1e-3) << block.name;
     // Along the gradient itself, and along a direction that knows nothing of it.
-    for (const Eigen::VectorXf& way : {Eigen::VectorXf(own), Eigen::VectorXf(Eigen::VectorXf::NullaryExpr(own.size(), [&] { return dice.normal(); }))}) {
+    for (const Eigen::VectorXf& way :
+         {Eigen::VectorXf(own), Eigen::VectorXf(Eigen::VectorXf::NullaryExpr(
+                                    own.size(), [&] { return dice.normal(); }))}) {
       const Eigen::VectorXf direction = way.normalized();
-      EXPECT_NEAR(problem.slope_along(block.of(problem.parameters), {direction.data(), block.size}), own.dot(direction), 0.02 * own.norm() + 2e-4) << block.name;
+      EXPECT_NEAR(problem.slope_along(block.of(problem.parameters), {direction.data(), block.size}),
+                  own.dot(direction), 0.02 * own.norm() + 2e-4)
+          << block.name;
     }
   }
   for (size_t k = 0; k < Prior::kTerms; ++k) {
-    EXPECT_NEAR(problem.slope_along(std::span(problem.prior.weights).subspan(k, 1), std::array{1.F}), problem.loss().prior[k], 1e-3);
+    EXPECT_NEAR(
+        problem.slope_along(std::span(problem.prior.weights).subspan(k, 1), std::array{1.F}),
+        problem.loss().prior[k], 1e-3);
   }
 }
 
 TEST(Refinement, SixteenBitsPredictAsFloatsTrain) {
   Problem problem;
-  EXPECT_LT(largest_difference(problem.map(Precision::kInt16), problem.map(Precision::kFloat)), 0.003);
+  EXPECT_LT(largest_difference(problem.map(Precision::kInt16), problem.map(Precision::kFloat)),
+            0.003);
 }
 
 TEST(Scores, HaveKnownAnswers) {

@@ -18,7 +18,8 @@ TEST(FixationTable, ReadsTheSameHoweverItWasSaved) {
       "image,x,y\rcafé 1.jpg,10.5,20\rcafé 1.jpg,1003.25,7\r",
       "sep=;\nimage;x;y\ncafé 1.jpg;10,5;20\ncafé 1.jpg;1.003,25;7\n",
       "Y\tNote\t IMAGE \tX\n20\ta, b; c\tcafé 1.jpg\t10.5\n7\t\tcafé 1.jpg\t1,003.25\n",
-      "Study 4, exported today\n\n,,\nimage,x,y,,\n\n\"café 1.jpg\",\"10,5\", 20 ,,\n,,,\nimage,x,y\ncafé 1.jpg,\"1003,25\",7.0e0\n# end\n",
+      "Study 4, exported today\n\n,,\nimage,x,y,,\n\n\"café 1.jpg\",\"10,5\", 20 "
+      ",,\n,,,\nimage,x,y\ncafé 1.jpg,\"1003,25\",7.0e0\n# end\n",
       "image,note,x,y\ncafé 1.jpg,\"two\nlines\",10.5,20\ncafé 1.jpg,\"\"\"\",1 003.25,+7\n",
       utf16(u"image\tx\ty\r\ncafé 1.jpg\t10.5\t20\r\ncafé 1.jpg\t1003.25\t7\r\n"),
   };
@@ -32,7 +33,8 @@ TEST(FixationTable, ReadsTheSameHoweverItWasSaved) {
 }
 
 TEST(FixationTable, CountsEmptyCoordinatesAndReadsTimes) {
-  const Gaze gaze = parse_fixation_table("Video,x,y,Start (ms),Duration (ms)\na,5,6,500,250\na,,6,0,1\na,NaN,NA,0,1\n");
+  const Gaze gaze = parse_fixation_table(
+      "Video,x,y,Start (ms),Duration (ms)\na,5,6,500,250\na,,6,0,1\na,NaN,NA,0,1\n");
   EXPECT_TRUE(gaze.clips);
   EXPECT_EQ(gaze.empty, 2);
   EXPECT_EQ(gaze.viewings[0].fixations, (std::vector<Fixation>{{5, 6, 0.5, 0.75}}));
@@ -45,14 +47,16 @@ TEST(FixationTable, NamesTheLineAndCauseOfWhatIsAmbiguous) {
       {"image,x,y\r\na,10,5,20,5\r\n", "line 2: the row has 5 cells"},
       {"image,x,y\na,ten,5\n", "line 2: \"ten\" is not a number"},
       {"image,x,y\n,10,5\n", "line 2: image is empty"},
-      {"image,x,y,note\na,1,2,\"open\nb,3,4,x\nb,5,6,x\n", "line 2: a quotation mark is not closed"},
+      {"image,x,y,note\na,1,2,\"open\nb,3,4,x\nb,5,6,x\n",
+       "line 2: a quotation mark is not closed"},
       {"title\nimage,x,x,y\na,1,2,3\n", "line 2: the header has 2 columns named x"},
       {"video,x,y\na,1,2\n", "0 columns named start_ms"},
       {"a,1,2\n", "header"},
       {"image,x,y\n", "no fixation"},
       {"image,x,y\ncaf\xE9,1,2\n", "UTF-8"},
   };
-  for (const auto& entry : cases) EXPECT_TRUE(refuses([&] { parse_fixation_table(entry.first); }, entry.second));
+  for (const auto& entry : cases)
+    EXPECT_TRUE(refuses([&] { parse_fixation_table(entry.first); }, entry.second));
 }
 
 TEST(FixationTable, RandomTablesComeBackInEveryDialect) {
@@ -62,8 +66,10 @@ TEST(FixationTable, RandomTablesComeBackInEveryDialect) {
     std::string text = fmt::format("y{0}image{0}x\n", delimiter);
     std::vector<Fixation> written(dice.integer(1, 30));
     for (Fixation& fixation : written) {
-      fixation = {static_cast<float>(dice.integer(-40, 8000)) / 4, static_cast<float>(dice.integer(0, 8000)) / 4};
-      std::string row = fmt::format("{1:.2f}{0}p{0}{2}{3}", delimiter, fixation.y, fixation.x, trial % 2 == 0 ? "\n" : "\r\n");
+      fixation = {static_cast<float>(dice.integer(-40, 8000)) / 4,
+                  static_cast<float>(dice.integer(0, 8000)) / 4};
+      std::string row = fmt::format("{1:.2f}{0}p{0}{2}{3}", delimiter, fixation.y, fixation.x,
+                                    trial % 2 == 0 ? "\n" : "\r\n");
       if (delimiter == ';') std::ranges::replace(row, '.', ',');
       text += row;
     }

@@ -23,20 +23,27 @@ class Trainer : public testing::TestWithParam<const char*> {
     for (int i = 0; i < 16; ++i) {
       const Point red{dice.real(0.1F, 0.4F) + 0.5 * (i % 2), dice.real(0.2F, 0.8F)};
       const cv::Mat image(90, 160, CV_8UC3);
-      paint(frame_of(image), with_dot(with_dot(flat(0.4F), red, 0.06, {1, 0, 0}), {1 - red.x, 1 - red.y}, 0.06, {0, 0.6F, 0}));
+      paint(frame_of(image), with_dot(with_dot(flat(0.4F), red, 0.06, {1, 0, 0}),
+                                      {1 - red.x, 1 - red.y}, 0.06, {0, 0.6F, 0}));
       write_image(scratch / fmt::format("images/{}.png", i), image);
-      for (int look = 0; look < 8; ++look) table += fmt::format("{}.png,{},{}\n", i, red.x * 160 + dice.real(-3, 3), red.y * 90 + dice.real(-3, 3));
+      for (int look = 0; look < 8; ++look)
+        table += fmt::format("{}.png,{},{}\n", i, red.x * 160 + dice.real(-3, 3),
+                             red.y * 90 + dice.real(-3, 3));
     }
     write_file(scratch / "fixations.csv", table);
     ThreadPool pool;
     sets.push_back(read_data_set(scratch / "", pool));
   }
 
-  std::string trained(int threads, const std::vector<std::string>& changes = {}, const std::optional<Job::Checkpoints>& checkpoints = {},
-                      const Job::Log& log = [](const std::string&) {}) {
+  std::string trained(
+      int threads, const std::vector<std::string>& changes = {},
+      const std::optional<Job::Checkpoints>& checkpoints = {},
+      const Job::Log& log = [](const std::string&) {}) {
     ThreadPool pool(threads);
     Job job(pool, log, checkpoints);
-    return train(Recipe::load(fmt::format("{}/{}.recipe", TEST_DATA, GetParam()), changes), sets, {}, job).serialise();
+    return train(Recipe::load(fmt::format("{}/{}.recipe", TEST_DATA, GetParam()), changes), sets,
+                 {}, job)
+        .serialise();
   }
 
   Scratch scratch;
@@ -46,7 +53,8 @@ class Trainer : public testing::TestWithParam<const char*> {
 TEST_P(Trainer, GivesOneFileFromOneSeedWhateverTheThreads) {
   const std::string once = trained(1);
   EXPECT_EQ(trained(3), once);
-  EXPECT_NE(ModelFile::parse(trained(1, {"model.seed=2"})).tensors.begin()->second.values, ModelFile::parse(once).tensors.begin()->second.values);
+  EXPECT_NE(ModelFile::parse(trained(1, {"model.seed=2"})).tensors.begin()->second.values,
+            ModelFile::parse(once).tensors.begin()->second.values);
   ThreadPool pool;
   const Evaluation result = evaluate(make_model(ModelFile::parse(once)), {}, sets[0], pool);
   EXPECT_GT(result.model.auc, 0.9);
@@ -68,15 +76,22 @@ TEST_P(Trainer, ResumesToTheSameFile) {
 INSTANTIATE_TEST_SUITE_P(Kinds, Trainer, testing::Values("omp", "threshold", "manifold"));
 
 TEST(Recipe, BuiltInOnesParseAndSlipsAreNamed) {
-  for (const char* name : {"lcksvd/default", "lcksvd/fast", "lcksvd/paper", "lcksvd/fine-tune", "manifold/default", "manifold/paper"}) {
+  for (const char* name : {"lcksvd/default", "lcksvd/fast", "lcksvd/paper", "lcksvd/fine-tune",
+                           "manifold/default", "manifold/paper"}) {
     EXPECT_NO_THROW(Recipe::load(name)) << name;
   }
-  const auto changed = [](const std::string& change) { return [change] { Recipe::load("lcksvd/default", std::array{change}); }; };
+  const auto changed = [](const std::string& change) {
+    return [change] { Recipe::load("lcksvd/default", std::array{change}); };
+  };
   EXPECT_TRUE(refuses(changed("refine.pases=3"), "refine.pases is not a known setting"));
   EXPECT_TRUE(refuses(changed("stack.atoms=20"), "multiple of 16"));
   EXPECT_TRUE(refuses(changed("stack.shared=4x4"), "4x4"));
   EXPECT_TRUE(refuses(changed("passes=3"), "group.key=value"));
-  EXPECT_TRUE(refuses([] { Recipe::load("lcksvd/fine-tune", std::array<std::string, 1>{"model.start=lcksvd/paper"}); }, "fine-tuned"));
+  EXPECT_TRUE(refuses(
+      [] {
+        Recipe::load("lcksvd/fine-tune", std::array<std::string, 1>{"model.start=lcksvd/paper"});
+      },
+      "fine-tuned"));
 }
 
 }  // namespace

@@ -77,7 +77,8 @@ void gst_buffer_set_saliency_map(GstBuffer* frame, GstBuffer* map, const GstSali
  *
  * Returns: the density of the cell at that place, or 0 outside the map
  */
-gfloat gst_saliency_map_get_density(GstBuffer* map, const GstSaliencyMapInfo* info, gdouble x, gdouble y);
+gfloat gst_saliency_map_get_density(GstBuffer* map, const GstSaliencyMapInfo* info, gdouble x,
+                                    gdouble y);
 
 G_END_DECLS
 

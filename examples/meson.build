@@ -1,0 +1,10 @@
+rtsp_dep = dependency('gstreamer-rtsp-server-1.0', include_type: 'system',
+                      required: get_option('examples'))
+have_examples = have_plugins and rtsp_dep.found()
+if have_examples
+  executable('rtsp-server', 'rtsp_server.cpp', dependencies: [common_dep, gst_app_dep, rtsp_dep])
+  executable('print-peak', 'print_peak.c', dependencies: meta_dep)
+endif
+if get_option('examples').allowed()
+  executable('library', 'library.cpp', dependencies: saliency_dep)
+endif

@@ -1,0 +1,63 @@
+#!/usr/bin/python3
+"""Reads each frame's attention map into NumPy, and prints where it peaks.
+
+    ./read_maps.py 'filesrc location=clip.mp4 ! decodebin ! videoconvert'
+"""
+import sys
+from collections.abc import Iterator
+
+import gi
+import numpy as np
+from numpy.typing import NDArray
+
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst  # noqa: E402
+
+Place = tuple[float, float, float, float]
+
+
+def read_map(frame: Gst.Buffer) -> tuple[NDArray[np.float32], Place] | None:
+    """The densities, row by row, and their left, top, right and bottom in the frame's pixels."""
+    meta = frame.get_custom_meta("GstSaliencyMeta")
+    if meta is None:
+        return None
+    field = meta.get_structure().get_value
+    cells = field("map")
+    values = np.frombuffer(cells.extract_dup(0, cells.get_size()), "<f4")
+    place = (field("left"), field("top"), field("right"), field("bottom"))
+    return values.reshape(field("height"), field("width")), place
+
+
+def frames(source: str) -> Iterator[Gst.Buffer]:
+    pipeline = Gst.parse_launch(
+        f"{source} ! lcksvdsaliency ! appsink name=sink sync=false max-buffers=2"
+    )
+    sink = pipeline.get_by_name("sink")
+    pipeline.set_state(Gst.State.PLAYING)
+    try:
+        while True:
+            if sample := sink.emit("try-pull-sample", Gst.SECOND // 10):
+                yield sample.get_buffer()
+            elif failure := pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR):
+                sys.exit(failure.parse_error()[0].message)
+            elif sink.get_property("eos"):
+                return
+    finally:
+        pipeline.set_state(Gst.State.NULL)
+
+
+def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    Gst.init(None)
+    for frame in frames(sys.argv[1]):
+        if found := read_map(frame):
+            density, (left, top, right, bottom) = found
+            row, column = np.unravel_index(density.argmax(), density.shape)
+            x = left + (column + 0.5) / density.shape[1] * (right - left)
+            y = top + (row + 0.5) / density.shape[0] * (bottom - top)
+            print(f"{frame.pts / Gst.SECOND:.3f} x={x:.0f} y={y:.0f} density={density.max():.1f}")
+
+
+if __name__ == "__main__":
+    main()

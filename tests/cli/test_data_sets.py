@@ -1,0 +1,103 @@
+import json
+import shutil
+import unicodedata
+
+import cv2
+import numpy as np
+import scipy.io
+from PIL import Image
+from support import Case
+
+EVAL = ("gst-saliency", "eval", "--json", "-m", "lcksvd/fast", "--data", "set")
+
+
+class DataSets(Case):
+    """Each form of one data set scores as the clean one does."""
+
+    def setUp(self):
+        super().setUp()
+        self.rows = self.make_stills("set", 3)
+        self.pictures = sorted((self.folder / "set/images").iterdir())
+        self.expected = self.scores()
+
+    def scores(self):
+        return json.loads(self.succeed(*EVAL).stdout)
+
+    def points_on(self, picture):
+        return np.array([(x, y) for name, x, y in self.rows if name == picture.name])
+
+    def test_names_as_people_type_them(self):
+        for spell in (lambda name: name[:-4], str.upper, lambda name: f"C:\\study\\{name}",
+                      lambda name: unicodedata.normalize("NFD", name)):
+            self.write_table("set", [(spell(name), x, y) for name, x, y in self.rows])
+            self.assertEqual(self.scores(), self.expected)
+
+    def test_unclear_names_are_refused(self):
+        self.write_table("set", self.rows + [("missing.png", 5, 5)])
+        self.refuse('fixations.csv: line 20: "missing.png" is not in', *EVAL)
+        shutil.copy(self.pictures[0], self.pictures[0].with_suffix(".jpg"))
+        self.write_table("set", [(name[:-4], x, y) for name, x, y in self.rows])
+        self.refuse('line 2: "café 0" could be', *EVAL)
+
+    def test_lost_fixations_are_counted(self):
+        name = self.rows[0][0]
+        self.write_table("set", self.rows + [(name, "", 5), (name, -9, 5), (name, 5, 90)])
+        left_out = {"left_out": {"empty": 1, "off_screen": 2}}
+        self.assertEqual(self.scores(), self.expected | left_out)
+
+    def test_other_units_are_never_taken_for_pixels(self):
+        self.write_table("set", [(name, x / 160, y / 90) for name, x, y in self.rows])
+        self.refuse("x and y lie in 0..1", *EVAL)
+        self.write_table("set", [(name, x * 12, y * 12) for name, x, y in self.rows])
+        self.refuse("lie on their pictures", *EVAL)
+
+    def test_matlab_file(self):
+        (self.folder / "set/fixations.csv").unlink()
+        cells = np.empty((len(self.pictures), 1), object)
+        for i, picture in enumerate(self.pictures):
+            subjects = np.empty((2, 1), object)
+            for k, part in enumerate(np.split(self.points_on(picture) + 1.0, 2)):
+                subjects[k, 0] = {"fix_x": part[:, 0], "fix_y": part[:, 1].astype(np.uint16)}
+            cells[i, 0] = {"img": picture.name, "subjects": subjects}
+        scipy.io.savemat(self.folder / "set/fixations.mat", {"fixations": cells},
+                         do_compression=True)
+        (self.folder / "set/images").rename(self.folder / "set/stimuli")
+        self.assertEqual(self.scores(), self.expected)
+
+    def test_fixation_images(self):
+        (self.folder / "set/fixations.csv").unlink()
+        (self.folder / "set/fixations").mkdir()
+        for picture in self.pictures:
+            marks = np.zeros((90, 160), np.uint8)
+            marks[tuple(self.points_on(picture).T[::-1])] = 255
+            path = str(self.folder / "set/fixations" / f"{picture.stem}_fixPts.png")
+            cv2.imwrite(path, marks)
+        self.assertAlmostEqual(self.scores()["cc"], self.expected["cc"], 5)
+        self.assertAlmostEqual(self.scores()["nss"], self.expected["nss"], 5)
+        cv2.imwrite(path, cv2.GaussianBlur(marks, None, 4))
+        self.refuse("blurred map", *EVAL)
+
+    def test_deep_transparent_gray_and_rotated_pictures(self):
+        originals = [cv2.imread(str(picture)) for picture in self.pictures]
+
+        def nss_when_saved(save):
+            for picture, original in zip(self.pictures, originals):
+                save(str(picture), original)
+            return self.scores()["nss"]
+
+        def turned(path, picture):
+            exif = Image.Exif()
+            exif[0x0112] = 6
+            Image.fromarray(np.rot90(picture[..., ::-1])).save(path, "JPEG", exif=exif,
+                                                               quality=100, subsampling=0)
+
+        for save in (lambda path, picture: cv2.imwrite(path, picture.astype(np.uint16) * 257),
+                     lambda path, picture: cv2.imwrite(path, cv2.cvtColor(picture, 0)), turned):
+            self.assertAlmostEqual(nss_when_saved(save), self.expected["nss"], delta=0.1)
+        self.assertEqual(nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., 2])),
+                         nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., [2] * 3])))
+
+    def test_a_cut_off_picture_is_refused(self):
+        whole = cv2.imencode(".jpg", cv2.imread(str(self.pictures[0])))[1].tobytes()
+        self.pictures[0].write_bytes(whole[:-200])
+        self.refuse("café 0.png: this is not a picture, or it is cut short", *EVAL)

@@ -1,0 +1,12 @@
+// A recipe is read, or refused with an Error.
+#include "train/recipe.h"
+#include "core/error.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  try {
+    saliency::Recipe::parse({reinterpret_cast<const char*>(data), size});
+  } catch (const saliency::Error&) {
+    return 0;
+  }
+  return 0;
+}

@@ -1,0 +1,12 @@
+// A fixation table is read, or refused with an Error.
+#include "core/error.h"
+#include "train/fixation_table.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  try {
+    saliency::parse_fixation_table({reinterpret_cast<const char*>(data), size});
+  } catch (const saliency::Error&) {
+    return 0;
+  }
+  return 0;
+}
