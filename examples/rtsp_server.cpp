@@ -69,7 +69,7 @@ void mount_streams(GstRTSPServer* server, int bitrate, Relay& relay) {
         "( appsrc name=frames is-live=true format=time do-timestamp=true max-bytes=0 max-buffers=4 "
         "leaky-type=downstream ! %s ! "
         "saliencyx264enc tune=zerolatency speed-preset=veryfast key-int-max=30 bitrate=%d ! "
-        "rtph264pay name=pay0 config-interval=-1 )",
+        "rtph264pay name=pay0 )",
         mount.elements, bitrate);
     GstRTSPMediaFactory* factory = gst_rtsp_media_factory_new();
     gst_rtsp_media_factory_set_launch(factory, launch);

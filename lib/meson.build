@@ -13,7 +13,7 @@ lib_modules = {
   'attention': ['colormap', 'crop_path', 'cuts', 'density', 'gray_map', 'overlay', 'prior',
                 'qp_offsets', 'regions', 'smoother'],
   'core': ['codes', 'files', 'plane_math', 'product', 'settings', 'simd', 'thread_pool'],
-  'features': ['center_surround', 'extractor', 'hog', 'motion', 'pixels'],
+  'features': ['center_surround', 'extractor', 'hog', 'motion', 'pixels', 'rarity'],
   'image': ['bars', 'colour', 'filter', 'frame', 'picture', 'resampler', 'row_filter', 'row_sums',
             'scaler', 'wash'],
   'lcksvd': ['correlator', 'feature_windows', 'omp', 'omp_model', 'stack', 'stack_model',

@@ -58,7 +58,8 @@ have_x264 = x264_dep.found() and pbutils_dep.found()
 if have_x264
   install_data('presets/GstSaliencyX264Enc.prs', install_dir: preset_dir)
   plugins += shared_module('gstsaliencyx264',
-    'x264/element.cpp', 'x264/encoder.cpp', 'x264/negotiation.cpp', 'x264/parameters.cpp',
+    'x264/captions.cpp', 'x264/element.cpp', 'x264/encoder.cpp', 'x264/negotiation.cpp',
+    'x264/parameters.cpp',
     cpp_args: plugin_args,
     dependencies: [common_dep, pbutils_dep, x264_dep],
     kwargs: plugin_options)

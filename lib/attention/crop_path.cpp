@@ -9,15 +9,20 @@ namespace {
 constexpr double kSettleSeconds = 0.15;
 constexpr double kTolerated = 0.02;  // A loss of attention that never adds up to a move.
 
-constexpr double kEdge = 0.08;  // The share of half the window over which worth fades out.
-// A map is only a guess, and the middle is the safer one: the window's ends cost this much worth.
-constexpr double kCaution = 0.15;
+// A map is only a guess, and the middle is the safer one. At either end the window loses this share
+// of the attention that even the best window misses; so a lone, clear subject is centred.
+constexpr double kCaution = 0.4;
 
-// What attention is worth at a place in the window, from -1 to 1. The slopes at the edges keep a
-// subject off them, and make one subject well inside worth more than two cut in half.
-double framing(double place) {
-  const double inside = std::clamp((1 - std::abs(place)) / kEdge, 0.0, 1.0);
-  return inside * (1 - 0.05 * place * place);
+// What attention is worth at a place in the window, from -1 to 1. It fades out towards the edges,
+// which keeps a subject off them, and makes one subject well inside worth more than two cut in
+// half. `room` is how far the window could still move that way, in the same units.
+double framing(double place, double room, bool vertical) {
+  // Above a face there is still a head.
+  const double edge = vertical && place < 0 ? 0.6 : 0.1;
+  if (std::abs(place) >= 1) return 0;
+  // A subject at the frame's own edge cannot be framed any better than from the last stop.
+  const double out = std::min(std::abs(place), 1 - edge + room);
+  return std::min((1 - out) / edge, 1.0) * (1 - 0.05 * out * out);
 }
 
 }  // namespace
@@ -44,12 +49,10 @@ void CropPath::configure(Size frame, Size window) {
   Filter worth{kBins, std::vector<Filter::Taps>(kStops)};
   const double half = std::max(span_ / 2, 1.0 / kBins);
   for_each_cell({kBins, kStops}, [&](int bin, int stop) {
-    double place = ((bin + 0.5) / kBins - start_of(stop) - span_ / 2) / half;
-    // A subject at the frame's own edge cannot be framed any better than from the last stop.
-    const double room = place < 0 ? start_of(stop) : start_of(kStops - 1 - stop);
-    if (std::abs(place) < 1) place = std::min(std::abs(place), 1 - kEdge + room / half);
-    if (const double value = framing(place); value > 0)
-      worth.outputs[stop].add(bin, static_cast<float>(value / kBins));
+    const double place = ((bin + 0.5) / kBins - start_of(stop) - span_ / 2) / half;
+    const double value =
+        framing(place, start_of(place < 0 ? stop : kStops - 1 - stop) / half, vertical_);
+    if (value > 0) worth.outputs[stop].add(bin, static_cast<float>(value / kBins));
   });
   framer_ = Resampler(worth, area_filter(1, 1));
 }
@@ -84,9 +87,12 @@ void CropPath::observe(const Density* density, std::span<const Area> faces, doub
     framer_.apply(bins_, worths_);
     const auto scale =
         static_cast<float>(1 / std::max(density->area.intersection({}).extent(), 1e-3));
-    for (int stop = 0; stop < kStops; ++stop)
+    const double caution =
+        vertical_ ? 0 : kCaution * std::max(0.95 - scale * std::ranges::max(worths_.line(0)), 0.0);
+    for (int stop = 0; stop < kStops; ++stop) {
       seen.worth[stop] = scale * worths_.at(stop, 0) -
-                         static_cast<float>(kCaution * std::pow(2.0 * stop / (kStops - 1) - 1, 2));
+                         static_cast<float>(caution * std::pow(2.0 * stop / (kStops - 1) - 1, 2));
+    }
   }
   add_faces(faces, seen.worth);
 }

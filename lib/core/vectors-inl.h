@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include <array>
+
 #include "core/dispatch.h"
 
 #define SALIENCY_UNROLL _Pragma("GCC unroll 32")
@@ -43,6 +45,15 @@ HWY_INLINE void store(Vf value, float* to) {
 HWY_INLINE Vf load_within(const float* row, int x, int width) {
   const Vf value = load(row + x);
   return x + kWidth <= width ? value : hn::IfThenElseZero(hn::FirstN(kF32, width - x), value);
+}
+/// The vectors one to the left and one to the right of row[x], with the row's ends repeated.
+HWY_INLINE std::array<Vf, 2> load_beside(const float* row, int x, int width) {
+  Vf left = load(row + x - 1);
+  Vf right = load(row + x + 1);
+  if (x == 0) left = hn::IfThenElse(hn::FirstN(kF32, 1), load(row), left);
+  if (x < width && x + kWidth >= width)
+    right = hn::IfThenElse(hn::FirstN(kF32, width - 1 - x), right, load(row + x));
+  return {left, right};
 }
 HWY_INLINE float lane_sum(Vf value) {
   return hn::GetLane(hn::SumOfLanes(kF32, value));

@@ -2,12 +2,14 @@
 
 #include "core/error.h"
 #include "features/pixels.h"
+#include "features/rarity.h"
 
 namespace saliency {
 
 int FeatureSpec::channels() const {
   return (hog ? Hog::kChannels : 0) + (center_surround ? CenterSurround::kChannels : 0) +
-         (colour ? kColourChannels : 0) + (pixels ? kPixelChannels : 0);
+         (colour ? kColourChannels : 0) + (rarity ? kRarityChannels : 0) +
+         (pixels ? kPixelChannels : 0);
 }
 
 std::vector<std::string> FeatureSpec::channel_names() const {
@@ -23,6 +25,7 @@ std::vector<std::string> FeatureSpec::channel_names() const {
     for (const char* name : kItti) names.push_back(fmt::format("{}-surround-{}", name, delta));
   }
   if (colour) names.insert(names.end(), kItti.begin(), kItti.begin() + kColourChannels);
+  if (rarity) names.insert(names.end(), {"colour-rarity", "pattern-rarity"});
   if (pixels) {
     for (int i = 0; i + 1 < kPixelChannels; ++i) names.push_back(fmt::format("pixel-{}", i));
     names.emplace_back("contrast");
@@ -38,6 +41,7 @@ FeatureSpec FeatureSpec::read(const Settings& settings) {
   spec.hog = settings.flag("features.hog", spec.hog);
   spec.center_surround = settings.flag("features.center-surround", spec.center_surround);
   spec.colour = settings.flag("features.colour", spec.colour);
+  spec.rarity = settings.flag("features.rarity", spec.rarity);
   spec.pixels = settings.flag("features.pixels", spec.pixels);
   if (spec.channels() == 0) throw Error("every group of features is turned off");
   return spec;
@@ -50,6 +54,7 @@ void FeatureSpec::write(Settings& settings) const {
   settings.set("features.hog", hog);
   settings.set("features.center-surround", center_surround);
   settings.set("features.colour", colour);
+  settings.set("features.rarity", rarity);
   settings.set("features.pixels", pixels);
 }
 
@@ -88,6 +93,8 @@ void FeatureExtractor::extract(const Picture& picture, const FeatureSpec& spec,
     cells.reshape(rgb_[scale].size(), spec.channels());
     if (spec.hog) hogs_[scale].compute(luma(scale), cells, 0);
     if (spec.colour) opponent_colours(rgb_[scale], cells, first_colour);
+    if (spec.rarity)
+      rarity(rgb_[scale], cells, first_colour + (spec.colour ? kColourChannels : 0), scratch_);
     if (spec.pixels)
       pixel_features(luma(scale + patch_level), cells, spec.channels() - kPixelChannels);
   }

@@ -22,6 +22,7 @@ struct FeatureSpec {
   bool hog = true;
   bool center_surround = true;
   bool colour = false;
+  bool rarity = false;
   bool pixels = false;
 
   int finest_scale() const { return kCoarsestScale + 1 - scales; }
@@ -57,6 +58,7 @@ class FeatureExtractor {
   std::vector<Resampler> rgb_reducers_;
   std::vector<Hog> hogs_;
   CenterSurround center_surround_;
+  Planes scratch_;
 };
 
 }  // namespace saliency

@@ -51,11 +51,7 @@ void gradients(const Planes& luma, int y, int cell, int16_t* magnitudes, int16_t
     SALIENCY_UNROLL
     for (int half = 0; half < 2; ++half) {
       const int at = x + half * kWidth;
-      Vf left = load(row + at - 1);
-      Vf right = load(row + at + 1);
-      if (at == 0) left = hn::IfThenElse(hn::FirstN(kF32, 1), load(row), left);
-      if (at < width && at + kWidth >= width)
-        right = hn::IfThenElse(hn::FirstN(kF32, width - 1 - at), right, load(row + at));
+      const auto [left, right] = load_beside(row, at, width);
       dx[half] = (right - left) * splat(kUnit);
       dy[half] = (load(below + at) - load(above + at)) * splat(kUnit);
       length[half] = hn::Sqrt(hn::MulAdd(dx[half], dx[half], dy[half] * dy[half])) * share;

@@ -100,21 +100,16 @@ Gaze read_fixation_images(const fs::path& folder, std::map<std::string, Size>& s
     std::string name = path.stem().string();
     if (name.ends_with("_fixMap")) continue;  // MIT1003 keeps its blurred maps beside the points.
     if (name.ends_with("_fixPts")) name.resize(name.size() - std::string_view("_fixPts").size());
-    cv::Mat gray;
-    cv::extractChannel(read_image(path), gray, 0);
-    double brightest = 0;
-    cv::minMaxLoc(gray, nullptr, &brightest);
-    // JPEG leaves faint specks around each point.
+    const cv::Mat marks = read_marks(path);
     std::vector<cv::Point> points;
-    cv::findNonZero(gray > brightest / 2, points);
-    const auto touching =
-        static_cast<size_t>(cv::countNonZero((gray.colRange(1, gray.cols) > brightest / 2) &
-                                             (gray.colRange(0, gray.cols - 1) > brightest / 2)));
+    cv::findNonZero(marks, points);
+    const auto touching = static_cast<size_t>(std::ranges::count_if(
+        points, [&](cv::Point at) { return at.x > 0 && marks.at<uint8_t>(at.y, at.x - 1) != 0; }));
     if (touching > 8 && touching > points.size() * 3 / 4) {
       throw Error("{} is a blurred map; a fixation image marks single pixels",
                   path.filename().string());
     }
-    sizes[name] = {gray.cols, gray.rows};
+    sizes[name] = {marks.cols, marks.rows};
     Viewing& viewing = gaze.viewings.emplace_back(Viewing{name, 0, {}});
     for (const cv::Point& point : points)
       viewing.fixations.push_back({static_cast<float>(point.x), static_cast<float>(point.y)});
@@ -125,13 +120,18 @@ Gaze read_fixation_images(const fs::path& folder, std::map<std::string, Size>& s
 void refuse_fractions(const Gaze& gaze, float origin) {
   size_t all = 0;
   size_t small = 0;
+  size_t fractional = 0;  // No one looks inside the first pixel, so even a few give a part away.
   for (const Viewing& viewing : gaze.viewings) {
     for (const Fixation& fixation : viewing.fixations) {
       ++all;
       small += std::abs(fixation.x + origin) < 1.5F && std::abs(fixation.y + origin) < 1.5F ? 1 : 0;
+      fractional += std::min(fixation.x, fixation.y) + origin > 0 &&
+                            std::max(fixation.x, fixation.y) + origin < 1
+                        ? 1
+                        : 0;
     }
   }
-  if (small > all / 2) {
+  if (small > all / 2 || fractional > 2 + all / 500) {
     throw Error(
         "x and y lie in 0..1, so they are not pixels; multiply them by each picture's width and "
         "height");
@@ -142,9 +142,17 @@ void refuse_fractions(const Gaze& gaze, float origin) {
 std::vector<Stimulus> match(const Gaze& gaze, const Folder& files,
                             const std::map<std::string, Size>& sizes) {
   std::map<fs::path, Stimulus> found;
+  std::map<fs::path, std::string>
+      folders;  // As the first name for each file that has one spells it.
   for (const Viewing& viewing : gaze.viewings) {
     try {
       const fs::path path = files.find(viewing.name);
+      if (const size_t end = viewing.name.find_last_of("/\\"); end != std::string::npos) {
+        const std::string folder = folded(viewing.name.substr(0, end));
+        if (folders.try_emplace(path, folder).first->second != folder)
+          throw Error("\"{}\" and a name in another folder both lead to {}", viewing.name,
+                      path.string());
+      }
       Stimulus& stimulus = found.try_emplace(path, Stimulus{path}).first->second;
       stimulus.fixations.insert(stimulus.fixations.end(), viewing.fixations.begin(),
                                 viewing.fixations.end());
@@ -164,10 +172,20 @@ std::vector<Stimulus> match(const Gaze& gaze, const Folder& files,
 size_t measure(Stimulus& stimulus, const DataSet& set) {
   const Size expected = stimulus.size;
   if (set.clips) {
-    const ClipReader clip(stimulus.path);
+    ClipReader clip(stimulus.path);
     stimulus.size = clip.size();
     stimulus.rate = clip.rate();
-    stimulus.frames = clip.frames();
+    stimulus.frames = clip.count_frames();
+    const double seconds = stimulus.frames / stimulus.rate;
+    if (2 * std::ranges::count_if(
+                stimulus.fixations,
+                [&](const Fixation& at) { return at.start >= seconds || at.end < 0; }) >
+        std::ssize(stimulus.fixations)) {
+      throw Error(
+          "{}: most of its fixations lie outside its {:.1f} s; start_ms counts from the clip's "
+          "first frame",
+          stimulus.path.string(), seconds);
+    }
   } else {
     const cv::Mat image = read_image(stimulus.path);
     stimulus.size = {image.cols, image.rows};
@@ -234,9 +252,14 @@ std::vector<fs::path> DataSet::files() const {
 }
 
 std::string DataSet::summary() const {
-  return fmt::format("{}: {} {}, {} fixations; left out: {} empty, {} off screen", name,
-                     stimuli.size(), clips ? "clips" : "pictures", count_fixations(*this), empty,
-                     off_screen);
+  std::string text = fmt::format("{}: {} {}, {} fixations; left out: {} empty, {} off screen", name,
+                                 stimuli.size(), clips ? "clips" : "pictures",
+                                 count_fixations(*this), empty, off_screen);
+  for (const Stimulus& stimulus : stimuli) {
+    if (clips && stimulus.watched_frames(0.2).empty())
+      text += fmt::format(", {} (never five viewers at once)", stimulus.path.filename().string());
+  }
+  return text;
 }
 
 std::vector<Still> stills_of(std::span<const DataSet> sets) {

@@ -2,7 +2,9 @@
 
 #include <matio.h>
 
+#include <array>
 #include <cmath>
+#include <fstream>
 #include <memory>
 
 #include "core/error.h"
@@ -97,6 +99,21 @@ void add_subject(const Record& subject, Viewing& viewing, size_t& empty) {
   }
 }
 
+// matio returns what it could read of a cut-off variable, and says nothing.
+void check_whole(const std::filesystem::path& path) {
+  constexpr size_t kHeader = 128;
+  std::ifstream file(path, std::ios::binary);
+  std::array<char, 2> order{};
+  file.seekg(kHeader - order.size()).read(order.data(), order.size());
+  const size_t size = file_size(path);
+  std::array<uint32_t, 2> tag{};  // A variable's type and length.
+  for (size_t end = kHeader; file.seekg(static_cast<std::streamoff>(end))
+                                 .read(reinterpret_cast<char*>(tag.data()), sizeof tag);) {
+    end += sizeof tag + (order[0] == 'I' ? tag[1] : __builtin_bswap32(tag[1]));
+    if (end > size) throw Error("the file is truncated: {} bytes are missing", end - size);
+  }
+}
+
 }  // namespace
 
 Gaze read_fixation_mat(const std::filesystem::path& path) {
@@ -105,6 +122,7 @@ Gaze read_fixation_mat(const std::filesystem::path& path) {
   const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY),
                                                           Mat_Close);
   if (!file) throw Error("this is not a MATLAB file");
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) check_whole(path);
   const std::unique_ptr<matvar_t, decltype(&Mat_VarFree)> all(Mat_VarRead(file.get(), "fixations"),
                                                               Mat_VarFree);
   if (!all) throw Error("no variable named fixations can be read");

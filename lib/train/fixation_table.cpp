@@ -103,8 +103,9 @@ struct Header {
 // "Start (ms)" and "start_ms" are one name.
 std::string column_key(const std::string& cell) {
   std::string key = folded(cell);
-  std::erase_if(key,
-                [](char letter) { return g_ascii_isspace(letter) || g_ascii_ispunct(letter); });
+  std::erase_if(key, [](char letter) {
+    return g_ascii_isspace(letter) || (g_ascii_ispunct(letter) && letter != '%');
+  });
   return key;
 }
 
@@ -156,8 +157,10 @@ void for_each_row(std::string_view text, const Header& header,
       if (row.size() > header.cells.size()) {
         throw Error("the row has {} cells, and the header {}", row.size(), header.cells.size());
       }
-      if (rows.wrapped() &&
-          std::ranges::count(row.back(), header.delimiter) + 1 >= std::ssize(header.cells)) {
+      const auto holds_a_row = [&](const std::string& cell) {
+        return std::ranges::count(cell, header.delimiter) + 1 >= std::ssize(header.cells);
+      };
+      if (rows.wrapped() && std::ranges::any_of(row, holds_a_row)) {
         throw Error("a quotation mark is not closed");
       }
       row.resize(header.cells.size());
@@ -173,7 +176,7 @@ std::optional<Fixation> read_fixation(const Row& row, const Header& header,
                                       const TableNumbers& numbers) {
   std::array<double, 4> values{};
   for (size_t i = 0; i < header.numbers.size(); ++i) {
-    const auto value = numbers.read(row[header.numbers[i]], Header::most(i));
+    const auto value = numbers.read(row[header.numbers[i]]);
     if (!value && i < 2) return {};
     if (!value) throw Error("{} is empty", header.cells[header.numbers[i]]);
     values[i] = std::clamp(*value, -1e9, 1e9);

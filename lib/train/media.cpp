@@ -1,5 +1,6 @@
 #include "train/media.h"
 
+#include <mutex>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 #include <set>
@@ -13,36 +14,107 @@ namespace {
 
 constexpr size_t kMaxImageBytes = size_t{1} << 30;
 
-cv::Mat decode(std::string& bytes) {
-  const cv::Mat encoded(1, static_cast<int>(bytes.size()), CV_8U, bytes.data());
-  if (bytes.starts_with("\xFF\xD8")) {
-    // libjpeg fills a cut-off picture with gray, and OpenCV does not pass its warning on.
-    if (bytes.find("\xFF\xD9", bytes.rfind("\xFF\xDA")) == std::string::npos) return {};
-  } else if (cv::Mat image = cv::imdecode(encoded, cv::IMREAD_UNCHANGED);
-             image.empty() || image.channels() == 4) {
-    return image;  // Only this mode keeps alpha, and only the other one reads EXIF.
+// OpenCV allocates a picture as soon as it has read the header, so this is where a small file that
+// declares a huge one can be stopped.
+class LimitedAllocator : public cv::MatAllocator {
+ public:
+  cv::UMatData* allocate(int dims, const int* sizes, int type, void* data, size_t* step,
+                         cv::AccessFlag flags, cv::UMatUsageFlags usage) const override {
+    if (dims == 2 && int64_t{sizes[0]} * sizes[1] > int64_t{kMaxFrameSide} * kMaxFrameSide)
+      refuse_size(sizes[1], sizes[0]);
+    return usual_->allocate(dims, sizes, type, data, step, flags, usage);
   }
-  return cv::imdecode(encoded, cv::IMREAD_COLOR | cv::IMREAD_ANYDEPTH);
+  bool allocate(cv::UMatData* data, cv::AccessFlag flags, cv::UMatUsageFlags usage) const override {
+    return usual_->allocate(data, flags, usage);
+  }
+  void deallocate(cv::UMatData* data) const override { usual_->deallocate(data); }
+
+  [[noreturn]] static void refuse_size(int width, int height) {
+    throw Error("the picture is {}x{}; the limit is {} pixels a side", width, height,
+                kMaxFrameSide);
+  }
+
+ private:
+  cv::MatAllocator* usual_ = cv::Mat::getStdAllocator();
+};
+
+bool is_jpeg(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xD8");
+}
+
+// libjpeg fills a cut-off picture with gray, and OpenCV does not pass its warning on. Thumbnails
+// before the picture and data after it have markers of their own.
+bool is_whole_jpeg(std::string_view bytes) {
+  size_t at = 0;
+  while (at + 4 <= bytes.size() && bytes.substr(at, 2) != "\xFF\xDA") {
+    const auto byte = [&](size_t i) { return size_t{static_cast<uint8_t>(bytes[at + i])}; };
+    const bool segment = byte(0) == 0xFF && byte(1) != 0xFF && byte(1) != 0xD8;
+    at += segment ? 2 + (byte(2) << 8 | byte(3)) : 1;
+  }
+  return bytes.find("\xFF\xD9", at) != std::string_view::npos;
+}
+
+// Empty if the bytes cannot be decoded in this mode.
+cv::Mat decode(std::string& bytes, int mode) {
+  static LimitedAllocator allocator;
+  static std::once_flag installed;
+  std::call_once(installed, [] { cv::Mat::setDefaultAllocator(&allocator); });
+  if (bytes.empty() || (is_jpeg(bytes) && !is_whole_jpeg(bytes))) return {};
+  try {
+    cv::Mat image =
+        cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()), mode);
+    if (std::max(image.cols, image.rows) > kMaxFrameSide)
+      LimitedAllocator::refuse_size(image.cols, image.rows);
+    return image;
+  } catch (const cv::Exception&) {
+    return {};
+  }
+}
+
+// Turns a picture with alpha as its opaque twin has been turned.
+cv::Mat turned_like(const cv::Mat& stored, const cv::Mat& upright) {
+  for (int way = 0; way < 8; ++way) {
+    cv::Mat turned = way >= 4 ? stored.t() : stored.clone();
+    if (way % 4 != 0) cv::flip(turned, turned, way % 4 - 2);
+    cv::Mat opaque;
+    cv::cvtColor(turned, opaque, cv::COLOR_BGRA2BGR);
+    if (opaque.size() == upright.size() && opaque.type() == upright.type() &&
+        cv::norm(opaque, upright) == 0)
+      return turned;
+  }
+  return stored;
+}
+
+// Only one of OpenCV's modes keeps alpha and takes every depth, and only the other reads EXIF.
+cv::Mat decode_upright(std::string& bytes) {
+  cv::Mat image = decode(bytes, is_jpeg(bytes) ? cv::IMREAD_COLOR : cv::IMREAD_UNCHANGED);
+  if (image.empty()) throw Error("this is not a picture, or it is cut short");
+  if (bytes.find("eXIf") != std::string::npos && !is_jpeg(bytes)) {
+    const cv::Mat upright = decode(bytes, cv::IMREAD_COLOR | cv::IMREAD_ANYDEPTH);
+    if (!upright.empty()) image = image.channels() == 4 ? turned_like(image, upright) : upright;
+  }
+  return image;
 }
 
 }  // namespace
 
 cv::Mat read_image(const std::filesystem::path& path) {
   std::string bytes = read_file(path, kMaxImageBytes);
-  cv::Mat image;
-  try {
-    if (!bytes.empty()) image = decode(bytes);
-  } catch (const cv::Exception& error) {
-    throw Error("{}: the picture cannot be decoded: {}", path.string(), error.err);
-  }
-  if (image.empty()) throw Error("{}: this is not a picture, or it is cut short", path.string());
-  if (std::max(image.cols, image.rows) > kMaxFrameSide) {
-    throw Error("{}: the picture is {}x{}; the limit is {} pixels a side", path.string(),
-                image.cols, image.rows, kMaxFrameSide);
-  }
+  cv::Mat image = naming(path.string(), [&] { return decode_upright(bytes); });
   if (image.depth() != CV_8U)
     image.convertTo(image, CV_8U, image.depth() == CV_16U ? 1.0 / 257 : 255);
+  if (image.channels() == 1) cv::cvtColor(image, image, cv::COLOR_GRAY2BGR);
   return image;
+}
+
+cv::Mat read_marks(const std::filesystem::path& path) {
+  std::string bytes = read_file(path, kMaxImageBytes);
+  std::vector<cv::Mat> channels;
+  cv::split(naming(path.string(), [&] { return decode_upright(bytes); }), channels);
+  cv::Mat level = channels[0];
+  if (channels.size() >= 3) level = cv::max(level, cv::max(channels[1], channels[2]));
+  // JPEG leaves faint specks around each mark.
+  return level > (is_jpeg(bytes) ? cv::norm(level, cv::NORM_INF) / 2 : 0);
 }
 
 void write_image(const std::filesystem::path& path, const cv::Mat& image) {
@@ -115,8 +187,12 @@ Size ClipReader::size() const {
           cvRound(capture_.get(cv::CAP_PROP_FRAME_HEIGHT))};
 }
 
-int ClipReader::frames() const {
-  return cvRound(capture_.get(cv::CAP_PROP_FRAME_COUNT));
+int ClipReader::count_frames() {
+  const double stated = capture_.get(cv::CAP_PROP_FRAME_COUNT);
+  if (stated >= 1 && stated <= 1e8) return cvRound(stated);
+  int count = 0;
+  while (advance()) ++count;
+  return count;
 }
 
 cv::Mat ClipReader::image() {

@@ -14,6 +14,9 @@ namespace saliency {
 /// applied. Throws Error, naming the file.
 cv::Mat read_image(const std::filesystem::path& path);
 
+/// Reads a picture that is black but for some marks, as a mask of the marks.
+cv::Mat read_marks(const std::filesystem::path& path);
+
 /// Writes a picture atomically, in the format that the file's extension names.
 void write_image(const std::filesystem::path& path, const cv::Mat& image);
 
@@ -44,8 +47,8 @@ class ClipReader {
 
   Size size() const;
   double rate() const { return rate_; }
-  /// As the container states it.
-  int frames() const;
+  /// As the container states it, or else by reading to the end.
+  int count_frames();
 
   /// Moves to the next frame; false at the end.
   bool advance() { return capture_.grab(); }

@@ -43,9 +43,15 @@ class Refiner {
     while (saved_ && saved_->tensors.contains(teacher_name(teachers_.size()))) {
       teachers_.push_back(saved_tensor(teacher_name(teachers_.size()), parameter_count()));
     }
-    while (std::ssize(teachers_) < recipe_.teachers)
-      teachers_.push_back(descend(static_cast<int>(teachers_.size()) + 1));
-    const std::vector<float> last = descend(0);
+    // LC-KSVD comes first, so that its checkpoints cannot replace those of the teachers.
+    const std::vector<float> first = start(0);
+    const Block& first_atoms = recipe_.shape.layers[0].atoms;
+    for (int run = static_cast<int>(teachers_.size()) + 1; run <= recipe_.teachers; ++run) {
+      std::vector<float> own = start(run);
+      if (recipe_.lcksvd) std::ranges::copy(first_atoms.of(first), first_atoms.of(own).begin());
+      teachers_.push_back(descend(run, own));
+    }
+    const std::vector<float> last = descend(0, first);
     return model_of(best_score_ > kNoScore ? best_ : last);
   }
 
@@ -69,10 +75,10 @@ class Refiner {
   }
 
   // Run 0 is the model's; the others are teachers'.
-  std::vector<float> descend(int run) {
+  std::vector<float> descend(int run, const std::vector<float>& first) {
     const bool last = run == 0;
     Descent descent(recipe_, examples_,
-                    saved_ ? saved_tensor("parameters", parameter_count()) : start(run),
+                    saved_ ? saved_tensor("parameters", parameter_count()) : first,
                     last ? std::span(teachers_) : std::span<std::vector<float>>(), run, job_);
     const int steps = steps_for(last ? recipe_.passes : recipe_.teacher_passes);
     int step = 0;
@@ -116,11 +122,11 @@ class Refiner {
     return file;
   }
 
-  // The model's one prior is the mean of the data sets' own, by their sizes.
   ModelFile model_of(const std::vector<float>& parameters) const {
     Prior prior;
     for_each_cell({Prior::kTerms, static_cast<int>(sets_.size())}, [&](int k, int set) {
-      prior.weights[k] += shares_[set] * parameters[prior_offset(recipe_.shape, set) + k];
+      prior.weights[k] += static_cast<float>(recipe_.prior_strength) * shares_[set] *
+                          parameters[prior_offset(recipe_.shape, set) + k];
     });
     return stack_file(recipe_.shape, parameters, prior);
   }
@@ -183,6 +189,7 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
       recipe.integer("refine.teacher-passes", {1, 10000, result.teacher_passes});
   result.teacher_share = recipe.number("refine.teacher-share", {0, 1, result.teacher_share});
   result.clip_period = recipe.number("refine.clip-period", {0.01, 100, result.clip_period});
+  result.prior_strength = recipe.number("refine.prior-strength", {0, 4, result.prior_strength});
   result.hold_out = recipe.number("refine.hold-out", {0, 0.5, result.hold_out});
   result.optimiser = {recipe.number("refine.rate", {0, 1, result.optimiser.rate}),
                       recipe.number("refine.atom-rate", {0, 1, result.optimiser.atom_rate}),

@@ -23,6 +23,8 @@ struct RefineRecipe {
   /// The share of the pictures and clips that is held out to choose the best pass, when no
   /// validation set is given.
   double hold_out = 0;
+  /// The model's one prior is the mean of the data sets' own, by their sizes, to this power.
+  double prior_strength = 1;
   OptimiserOptions optimiser;
   LossOptions loss;
   Augmentation augmentation;

@@ -45,32 +45,22 @@ std::optional<double> value_with(std::string_view cell, char decimal) {
   return parse_number(plain);
 }
 
-struct Readings {
-  std::optional<double> point;
-  std::optional<double> comma;
-
-  Readings(std::string_view cell, double most)
-      : point(value_with(cell, '.')), comma(value_with(cell, ',')) {
-    if (!point || !comma || *point == *comma) return;
-    if (std::abs(*point) > most) {
-      point.reset();
-    } else if (std::abs(*comma) > most) {
-      comma.reset();
-    }
-  }
-};
-
 }  // namespace
 
 void TableNumbers::observe(std::string_view cell, double most) {
   if (cell.find_first_of(".,") == std::string_view::npos) return;
-  const Readings readings(cell, most);
-  decimal_point_ |= readings.point && !readings.comma;
-  decimal_comma_ |= readings.comma && !readings.point;
+  const std::array readings{value_with(cell, '.'), value_with(cell, ',')};
+  doubtful_ += readings[0] && readings[1] ? 1 : 0;
+  for (size_t mark = 0; mark < 2; ++mark) {
+    const std::optional<double>& other = readings[1 - mark];
+    proven_[mark] |= readings[mark] && !other;
+    favoured_[mark] += readings[mark] && other.value_or(0) > most ? 1 : 0;
+  }
 }
 
-std::optional<double> TableNumbers::read(std::string_view cell, double most) const {
-  const auto [point, comma] = Readings(cell, most);
+std::optional<double> TableNumbers::read(std::string_view cell) const {
+  const auto point = value_with(cell, '.');
+  const auto comma = value_with(cell, ',');
   if (!point && !comma) {
     const std::string text(cell);
     if (std::ranges::any_of(kMissing,
@@ -79,9 +69,11 @@ std::optional<double> TableNumbers::read(std::string_view cell, double most) con
     throw Error("\"{}\" is not a number", cell);
   }
   if (!point || !comma || *point == *comma) return point ? point : comma;
-  if (decimal_point_ != decimal_comma_) return decimal_point_ ? point : comma;
-  if (delimiter_ == ',' && !decimal_comma_ && cell.find(',') == std::string_view::npos)
-    return point;
+  const auto decimal = [this](size_t mark) {
+    return proven_[mark] || 2 * favoured_[mark] > doubtful_;
+  };
+  if (decimal(0) != decimal(1)) return decimal(0) ? point : comma;
+  if (delimiter_ == ',' && !decimal(1) && cell.find(',') == std::string_view::npos) return point;
   throw Error("\"{}\" could be {} or {}; save the table without thousands separators", cell, *point,
               *comma);
 }

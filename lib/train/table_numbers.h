@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string_view>
 
@@ -16,12 +17,15 @@ class TableNumbers {
 
   /// Nothing for an empty cell or a mark such as "NaN". Throws Error for other text, and for a
   /// number that the table leaves ambiguous.
-  std::optional<double> read(std::string_view cell, double most) const;
+  std::optional<double> read(std::string_view cell) const;
 
  private:
   char delimiter_;
-  bool decimal_point_ = false;
-  bool decimal_comma_ = false;
+  // For the point and for the comma as the decimal mark: whether a cell's spelling proves it, and
+  // how many cells would be too large otherwise. A few such may only be marks for lost gaze.
+  std::array<bool, 2> proven_{};
+  std::array<size_t, 2> favoured_{};
+  size_t doubtful_ = 0;
 };
 
 }  // namespace saliency

@@ -72,8 +72,10 @@ void AnalyserElement::follow_model() {
 
 bool AnalyserElement::use_background(int interval) {
   const auto mode = choice<Async>("async");
-  if (mode != Async::kAuto) return mode == Async::kAlways;
   Run& run = *run_;
+  // Where no frame follows on from the last, a map from the background would never be of use.
+  if (run.fresh_starts > 1) return false;
+  if (mode != Async::kAuto) return mode == Async::kAlways;
   if (!run.live) {
     const Owned<GstQuery> query(gst_query_new_latency());
     gboolean live = FALSE;
@@ -121,6 +123,7 @@ void AnalyserElement::analyse(GstBuffer* frame) {
 void AnalyserElement::advance(GstBuffer* frame) {
   follow_model();
   Run& run = *run_;
+  run.fresh_starts = tick().elapsed > 0 ? 0 : std::min(run.fresh_starts + 1, 2);
   run.until_next = std::min(run.until_next, integer("interval")) - 1;
   if (run.until_next <= 0) analyse(frame);
   if (auto latest = run.stream.latest(); latest != run.latest) {

@@ -42,6 +42,8 @@ class AnalyserElement : public MapFilter {
     double period = 0;
     int until_next = 0;  // Frames to pass before the next analysis.
     int unannounced = 0;
+    int fresh_starts =
+        0;  // Frames in a row that have not followed on from the one before, up to 2.
     std::shared_ptr<const StampedDensity> latest;
     SharedMap map;
     GrayPainter painter;

@@ -89,6 +89,8 @@ class AttachElement : public Element {
   void take_map(Owned<GstBuffer> buffer, const Span& span) {
     if (buffer == source_) return;
     span_ = span;
+    if (span.start && !span.end && map_info_.fps_n > 0)
+      span_.end = *span.start + static_cast<double>(GST_SECOND) * map_info_.fps_d / map_info_.fps_n;
     has_map_ = !is_gap(buffer.get());
     if (has_map_) {
       const MappedFrame mapped(buffer.get(), map_info_, GST_MAP_READ);
@@ -140,6 +142,19 @@ class AttachElement : public Element {
         .attach(frame, visible_rect(frame, video_info_));
   }
 
+  // The base class drops tags, and would send a segment only with a buffer.
+  void send_waiting_events() {
+    if (waiting_events_.empty() || !gst_pad_has_current_caps(aggregator_->srcpad)) return;
+    std::ranges::stable_partition(waiting_events_, [](const auto& event) {
+      return GST_EVENT_TYPE(event.get()) == GST_EVENT_SEGMENT;
+    });
+    const GstSegment segment = segment_of(video_pad_);
+    if (GST_EVENT_TYPE(waiting_events_.front().get()) == GST_EVENT_SEGMENT)
+      gst_aggregator_update_segment(aggregator_, &segment);
+    for (Owned<GstEvent>& event : std::exchange(waiting_events_, {}))
+      gst_pad_push_event(aggregator_->srcpad, event.release());
+  }
+
   GstFlowReturn aggregate(bool timeout) {
     Owned<GstBuffer> frame(gst_aggregator_pad_peek_buffer(video_pad_));
     if (!frame)
@@ -148,18 +163,14 @@ class AttachElement : public Element {
     if (!find_map(span, timeout)) return GST_AGGREGATOR_FLOW_NEED_DATA;
     gst_aggregator_pad_drop_buffer(video_pad_);
 
+    send_waiting_events();
     if (is_gap(frame.get())) {
       clock_.reset();
-      // The base class sends a new segment only with a buffer.
-      if (!new_segment_)
+      if (waiting_events_.empty())
         gst_pad_push_event(
             aggregator_->srcpad,
             gst_event_new_gap(GST_BUFFER_PTS(frame.get()), GST_BUFFER_DURATION(frame.get())));
       return GST_FLOW_OK;
-    }
-    if (std::exchange(new_segment_, false)) {
-      const GstSegment segment = segment_of(video_pad_);
-      gst_aggregator_update_segment(aggregator_, &segment);
     }
     frame = with_writable_metas(std::move(frame));
     annotate(frame.get(), span);
@@ -168,10 +179,10 @@ class AttachElement : public Element {
 
   // Returns false for caps that cannot be read.
   bool note_event(GstAggregatorPad* pad, GstEvent* event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT && pad == video_pad_) {
-      new_segment_ = true;
-      clock_.reset();
-    }
+    const bool segment = GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT;
+    if (pad == video_pad_ && (segment || GST_EVENT_TYPE(event) == GST_EVENT_TAG))
+      waiting_events_.emplace_back(gst_event_ref(event));
+    if (pad == video_pad_ && segment) clock_.reset();
     if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return true;
     GstCaps* caps = nullptr;
     gst_event_parse_caps(event, &caps);
@@ -191,7 +202,7 @@ class AttachElement : public Element {
   // These belong to the aggregator's thread.
   GstVideoInfo video_info_{};
   GstVideoInfo map_info_{};
-  bool new_segment_ = true;
+  std::vector<Owned<GstEvent>> waiting_events_;
   Owned<GstBuffer> source_;  // The buffer that density_ came from, while it is still queued.
   Span span_;
   bool has_map_ = false;
@@ -225,6 +236,7 @@ void AttachElement::class_init(GstAggregatorClass* klass) {
   };
   klass->stop = [](GstAggregator* object) -> gboolean {
     self<AttachElement>(object).forget();
+    self<AttachElement>(object).waiting_events_.clear();
     return TRUE;
   };
   // In a live pipeline, a frame waits for its map only until it is due.
@@ -241,8 +253,8 @@ void AttachElement::class_init(GstAggregatorClass* klass) {
                          GstEvent* event) -> gboolean {
     auto& attach = self<AttachElement>(object);
     Owned<GstEvent> owned(event);
-    if (pad == attach.map_pad_ && GST_EVENT_TYPE(event) == GST_EVENT_TAG) return TRUE;
-    return attach.note_event(pad, event) && base_class().sink_event(object, pad, owned.release());
+    return attach.note_event(pad, event) && (GST_EVENT_TYPE(event) == GST_EVENT_TAG ||
+                                             base_class().sink_event(object, pad, owned.release()));
   };
   klass->sink_query = [](GstAggregator* object, GstAggregatorPad* pad,
                          GstQuery* query) -> gboolean {

@@ -101,13 +101,10 @@ class CropElement : public VideoFilter {
         forget();
         break;
       case GST_EVENT_TAG:
-        if (const auto turned = orientation_of(event);
-            turned && on_its_side_.exchange(turned->transpose) != turned->transpose) {
-          gst_base_transform_reconfigure_src(transform());
-        }
+        if (const auto turned = orientation_of(event)) turn(turned->transpose);
         break;
       case GST_EVENT_STREAM_START:
-        on_its_side_ = false;
+        turn(false);
         [[fallthrough]];
       case GST_EVENT_CAPS:
       case GST_EVENT_SEGMENT:
@@ -119,6 +116,11 @@ class CropElement : public VideoFilter {
       default:
         break;
     }
+  }
+
+  void turn(bool on_its_side) {
+    if (on_its_side_.exchange(on_its_side) != on_its_side)
+      gst_base_transform_reconfigure_src(transform());
   }
 
   void drain() {

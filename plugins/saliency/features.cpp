@@ -23,7 +23,7 @@ namespace saliency::gst {
 namespace {
 
 // What output=map can show: every channel, on the paper's grid.
-constexpr FeatureSpec kEverything{.colour = true, .pixels = true};
+constexpr FeatureSpec kEverything{.colour = true, .rarity = true, .pixels = true};
 
 class FeaturesElement : public MapFilter {
  public:

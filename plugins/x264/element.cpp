@@ -13,6 +13,8 @@
 
 #include <gst/video/gstvideoencoder.h>
 
+#include <atomic>
+
 #include "attention/qp_offsets.h"
 #include "common/map_meta.h"
 #include "common/video.h"
@@ -72,7 +74,11 @@ class X264Element : public Element {
     Owned<GstCaps> allowed(gst_pad_get_allowed_caps(base_->srcpad));
     if (!allowed) allowed.reset(gst_pad_get_pad_template_caps(base_->srcpad));
     try {
-      const StreamLimits limits = choose_limits(allowed.get(), GST_VIDEO_INFO_FORMAT(&info));
+      StreamLimits limits = choose_limits(allowed.get(), GST_VIDEO_INFO_FORMAT(&info));
+      // A sink that takes anything, such as a file, has nowhere to put the headers that avc needs.
+      limits.byte_stream |=
+          gst_caps_is_any(Owned<GstCaps>(gst_pad_peer_query_caps(base_->srcpad, nullptr)).get()) !=
+          FALSE;
       encoder_.emplace(settings(), info, limits);
       const auto [sps, pps] = encoder_->parameter_sets();
       const CodecState output(gst_video_encoder_set_output_state(
@@ -82,6 +88,8 @@ class X264Element : public Element {
            "Could not set up the encoder", error.what());
       return false;
     }
+    held_frames_ = encoder_->most_delayed_frames() + 1;
+    frame_bytes_ = info.size;
     const GstClockTime latency = gst_util_uint64_scale_ceil(
         encoder_->most_delayed_frames() * GST_SECOND, info.fps_n > 0 ? info.fps_d : 1,
         info.fps_n > 0 ? info.fps_n : 25);
@@ -149,6 +157,8 @@ class X264Element : public Element {
   }
 
   GstVideoEncoder* base_;
+  std::atomic<guint> held_frames_ = 0;
+  std::atomic<gsize> frame_bytes_ = 0;
   // The base class's stream lock guards these.
   CodecState input_;
   std::optional<Encoder> encoder_;
@@ -244,6 +254,10 @@ void X264Element::class_init(GstVideoEncoderClass* klass) {
     return gst_video_encoder_proxy_getcaps(object, input_caps(allowed.get()).get(), filter);
   };
   klass->propose_allocation = [](GstVideoEncoder* object, GstQuery* query) {
+    // Each input buffer is held until its packet comes out.
+    const auto& element = self<X264Element>(object);
+    if (element.held_frames_ > 0)
+      gst_query_add_allocation_pool(query, nullptr, element.frame_bytes_, element.held_frames_, 0);
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
     return GST_VIDEO_ENCODER_CLASS(g_type_class_peek(parent_type()))
         ->propose_allocation(object, query);

@@ -2,8 +2,20 @@
 
 #include "common/element.h"
 #include "core/error.h"
+#include "x264/captions.h"
 
 namespace saliency::gst {
+namespace {
+
+int field_structure(const GstVideoFrame& frame) {
+  if (!GST_VIDEO_FRAME_IS_INTERLACED(&frame)) return PIC_STRUCT_PROGRESSIVE;
+  const bool top_first = GST_VIDEO_FRAME_IS_TFF(&frame);
+  if (GST_VIDEO_FRAME_IS_RFF(&frame))
+    return top_first ? PIC_STRUCT_TOP_BOTTOM_TOP : PIC_STRUCT_BOTTOM_TOP_BOTTOM;
+  return top_first ? PIC_STRUCT_TOP_BOTTOM : PIC_STRUCT_BOTTOM_TOP;
+}
+
+}  // namespace
 
 void Encoder::on_log(void* self, int level, const char* format, va_list arguments) {
   g_autofree char* text = g_strchomp(g_strdup_vprintf(format, arguments));
@@ -48,8 +60,12 @@ void Encoder::change_rate(const RateSettings& rate) {
   if (rate == rate_) return;
   rate_ = rate;
   apply_rate(rate, limits_, parameters_);
+  reconfigure();
+}
+
+void Encoder::reconfigure() {
   if (x264_encoder_reconfig(handle_.get(), &parameters_) < 0)
-    throw Error("libx264 refuses the new rate: {}", last_error());
+    throw Error("libx264 refuses the new settings: {}", last_error());
 }
 
 std::optional<Encoder::Packet> Encoder::run(x264_picture_t* picture) {
@@ -76,6 +92,13 @@ std::optional<Encoder::Packet> Encoder::encode(const GstVideoFrame& frame, int f
     picture.img.plane[plane] = static_cast<uint8_t*>(frame.data[plane]);
     picture.img.i_stride[plane] = frame.info.stride[plane];
   }
+  if (GST_VIDEO_INFO_IS_INTERLACED(&frame.info)) picture.i_pic_struct = field_structure(frame);
+  // Caps often leave the field order to the buffers.
+  const int top_first = GST_VIDEO_FRAME_IS_TFF(&frame) ? 1 : 0;
+  if (GST_VIDEO_FRAME_IS_INTERLACED(&frame) &&
+      std::exchange(parameters_.b_tff, top_first) != top_first)
+    reconfigure();
+  add_captions(frame.buffer, picture.extra_sei);
   picture.i_pts = pts;
   picture.opaque = GINT_TO_POINTER(frame_number);
   if (keyframe && parameters_.b_intra_refresh != 0) {

@@ -48,6 +48,7 @@ class Encoder {
  private:
   static void on_log(void* self, int level, const char* format, va_list arguments);
   std::optional<Packet> run(x264_picture_t* picture);
+  void reconfigure();
   std::string last_error();
 
   std::mutex error_mutex_;  // Guards error_; libx264 logs from its own threads.

@@ -1,6 +1,7 @@
 #include "x264/parameters.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 // x264.h needs the fixed-width integers first.
@@ -37,9 +38,18 @@ void describe_picture(const GstVideoInfo& info, x264_param_t& parameters) {
   parameters.vui.i_sar_width = info.par_n;
   parameters.vui.i_sar_height = info.par_d;
   if (GST_VIDEO_INFO_IS_INTERLACED(&info)) {
-    parameters.b_interlaced = 1;
+    parameters.b_interlaced = parameters.b_pic_struct = 1;
     parameters.b_tff =
         GST_VIDEO_INFO_FIELD_ORDER(&info) != GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST;
+  }
+  // In the order of H.264's frame_packing_arrangement_type.
+  constexpr std::array kPackings{
+      GST_VIDEO_MULTIVIEW_MODE_CHECKERBOARD,    GST_VIDEO_MULTIVIEW_MODE_COLUMN_INTERLEAVED,
+      GST_VIDEO_MULTIVIEW_MODE_ROW_INTERLEAVED, GST_VIDEO_MULTIVIEW_MODE_SIDE_BY_SIDE,
+      GST_VIDEO_MULTIVIEW_MODE_TOP_BOTTOM,      GST_VIDEO_MULTIVIEW_MODE_FRAME_BY_FRAME};
+  if (const auto* packing = std::ranges::find(kPackings, GST_VIDEO_INFO_MULTIVIEW_MODE(&info));
+      packing != kPackings.end()) {
+    parameters.i_frame_packing = static_cast<int>(packing - kPackings.begin());
   }
 
   const GstVideoColorimetry& colour = info.colorimetry;
@@ -72,6 +82,7 @@ void apply_limits(const StreamLimits& limits, x264_param_t& parameters) {
   parameters.b_annexb = limits.byte_stream;
   parameters.b_repeat_headers = 1;
   if (limits.intra) parameters.i_keyint_max = parameters.i_keyint_min = 1;
+  if (std::string_view(limits.x264_profile) == "baseline") parameters.b_interlaced = 0;
   if (x264_param_apply_profile(&parameters, limits.x264_profile) < 0) {
     throw Error("the profile {} cannot carry this video with these settings", limits.profile);
   }

@@ -156,6 +156,13 @@ TEST(Analyser, InTheBackgroundFramesPassAtOnceWithTheNewestMap) {
   EXPECT_GT(source, flushed_at);
 }
 
+TEST(Analyser, UnrelatedStillsGetTheirOwnMapsEvenWhenAsynchronous) {
+  Harness harness("lcksvdsaliency async=always", caps_of("NV12", kSize, ",framerate=0/1"));
+  harness.timed = false;
+  harness.run(flat(0));
+  EXPECT_LT(distance(peak_of(harness.analyse(with_dot(flat(0), {0.2, 0.3}))), {0.2, 0.3}), 0.05);
+}
+
 TEST(Analyser, AutoGoesToTheBackgroundOnlyForALiveSource) {
   for (const bool live : {false, true}) {
     // At this rate no machine keeps up with the paper's model.

@@ -246,6 +246,9 @@ TEST(Crop, WithoutAMapStaysInTheMiddleAndTurnsWithARotationTag) {
   harness.run(flat(0));
   EXPECT_EQ(harness.out_info().width, 120);
   EXPECT_EQ(field(harness.element_messages().at(0).get(), "x"), 260);
+  gst_harness_push_event(harness.raw(), gst_event_new_stream_start("upright"));
+  harness.run(flat(0));
+  EXPECT_EQ(harness.out_info().width, 640);
 }
 
 // Returns, for each of 12 frames at 30 a second, the number of the map that it was given, or -1.
@@ -263,7 +266,7 @@ std::vector<int> pair_up(int map_rate, int maps, const std::string& properties =
     row[i] = 200;
     GstBuffer* map = gst_buffer_new_memdup(row.data(), row.size());
     GST_BUFFER_PTS(map) = i * GST_SECOND / map_rate;
-    GST_BUFFER_DURATION(map) = GST_SECOND / map_rate;
+    if (i % 2 == 1) GST_BUFFER_DURATION(map) = GST_SECOND / map_rate;
     gst_app_src_push_buffer(GST_APP_SRC(source.get()), map);
   }
   gst_app_src_end_of_stream(GST_APP_SRC(source.get()));
@@ -297,6 +300,27 @@ TEST(Attach, IsTheWayBackFromMapOutput) {
                           map_of(pipeline.pull("direct").get()).value_or(bumps({}))),
               0.995);
   }
+}
+
+TEST(Attach, PassesOnTagsAndAGapBeforeTheFirstFrame) {
+  Pipeline pipeline(
+      "appsrc name=in format=time caps=" + caps_of("I420", {64, 48}) +
+      " ! taginject tags=image-orientation=rotate-90 ! saliencyattach name=a ! "
+      "appsink name=out sync=false videotestsrc num-buffers=0 ! video/x-raw,format=GRAY8 ! a.map");
+  gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
+  GstBuffer* gap = gst_buffer_new();
+  GST_BUFFER_FLAG_SET(gap, GST_BUFFER_FLAG_GAP);
+  GST_BUFFER_PTS(gap) = 0;
+  gst_app_src_push_buffer(GST_APP_SRC(pipeline.element("in").get()), gap);
+  ASSERT_EQ(gst_element_get_state(pipeline.raw(), nullptr, nullptr, 20 * GST_SECOND),
+            GST_STATE_CHANGE_SUCCESS);
+  gst_app_src_push_buffer(GST_APP_SRC(pipeline.element("in").get()),
+                          buffer_of(caps_of("I420", {64, 48}), flat(0)).release());
+  ASSERT_TRUE(pipeline.pull("out"));
+  const Owned<GstEvent> tags(gst_pad_get_sticky_event(
+      Owned<GstPad>(gst_element_get_static_pad(pipeline.element("out").get(), "sink")).get(),
+      GST_EVENT_TAG, 0));
+  EXPECT_TRUE(tags && gst::orientation_of(tags.get()));
 }
 
 TEST(Attach, LiveVideoDoesNotWaitForMapsThatNeverCome) {

@@ -139,6 +139,48 @@ TEST(X264, NegotiatesProfileLevelAndFormatAndCarriesColour) {
       "");
 }
 
+TEST(X264, GivesASinkThatTakesAnythingAByteStreamWithItsCaptions) {
+  Harness harness("saliencyx264enc tune=zerolatency", usual_caps());
+  gst_harness_set_sink_caps_str(harness.raw(), "ANY");
+  harness.set_caps(caps_of("NV12", kSize));
+  Owned<GstBuffer> frame = buffer_of(caps_of("NV12", kSize), flat(0));
+  gst_buffer_add_video_caption_meta(frame.get(), GST_VIDEO_CAPTION_TYPE_CEA708_RAW,
+                                    std::array<guint8, 3>{0xFC, 'H', 'i'}.data(), 3);
+  const std::string packet = bytes_of(harness.run(std::move(frame)).get());
+  EXPECT_EQ(packet.substr(0, 4), std::string("\0\0\0\1", 4));
+  EXPECT_NE(packet.find("GA94\x03\x41\xFF\xFCHi\xFF"), std::string::npos);
+}
+
+TEST(X264, AsksUpstreamForTheBuffersThatItHolds) {
+  const auto least_buffers = [](const char* encoder) {
+    const Harness harness(encoder, usual_caps());
+    const Owned<GstQuery> query(gst_query_new_allocation(
+        Owned<GstCaps>(gst_caps_from_string(usual_caps().c_str())).get(), TRUE));
+    guint least = 0;
+    if (gst_pad_peer_query(harness.raw()->srcpad, query.get()))
+      gst_query_parse_nth_allocation_pool(query.get(), 0, nullptr, nullptr, &least, nullptr);
+    return least;
+  };
+  EXPECT_GT(least_buffers("saliencyx264enc"), 40);
+  EXPECT_GT(least_buffers("saliencycrop look-ahead=1000000000"), 30);
+}
+
+TEST(X264, KeepsTheFieldOrderOfEachFrame) {
+  const std::string caps = caps_of("I420", kSize, ",framerate=30/1,interlace-mode=interleaved");
+  for (const bool top_first : {false, true}) {
+    Harness harness("saliencyx264enc tune=zerolatency ! avdec_h264 max-threads=1", caps);
+    Owned<GstBuffer> frame = buffer_of(caps, grain(1));
+    if (top_first) GST_BUFFER_FLAG_SET(frame.get(), GST_VIDEO_BUFFER_FLAG_TFF);
+    harness.push(std::move(frame));
+    harness.finish();
+    EXPECT_EQ(GST_BUFFER_FLAG_IS_SET(harness.pull().get(), GST_VIDEO_BUFFER_FLAG_TFF), top_first);
+  }
+  EXPECT_EQ(Pipeline("videotestsrc num-buffers=2 ! " + caps +
+                     " ! saliencyx264enc ! video/x-h264,profile=constrained-baseline ! fakesink")
+                .run(),
+            "");
+}
+
 TEST(X264, ReportsLatencyAndOrdersTimestamps) {
   Harness ours("saliencyx264enc threads=1", usual_caps());
   Harness theirs("x264enc threads=1", usual_caps());

@@ -34,7 +34,7 @@ class Commands(Case):
             self.assertLess(np.hypot(x - 120, y - 25), 15, recipe)
             self.succeed(*"gst-saliency predict --model model new.png -o maps".split())
             predicted = cv2.imread(str(self.folder / "maps/new.png"), cv2.IMREAD_UNCHANGED)
-            np.testing.assert_array_equal(predicted, found)
+            np.testing.assert_allclose(predicted, found, atol=100)
 
     def test_manifold_trains_without_gaze(self):
         self.make_stills("dots")

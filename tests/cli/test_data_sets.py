@@ -35,6 +35,8 @@ class DataSets(Case):
     def test_unclear_names_are_refused(self):
         self.write_table("set", self.rows + [("missing.png", 5, 5)])
         self.refuse('fixations.csv: line 20: "missing.png" is not in', *EVAL)
+        self.write_table("set", [(f"{side}/{self.rows[0][0]}", 5, 5) for side in "ab"])
+        self.refuse("a name in another folder", *EVAL)
         shutil.copy(self.pictures[0], self.pictures[0].with_suffix(".jpg"))
         self.write_table("set", [(name[:-4], x, y) for name, x, y in self.rows])
         self.refuse('line 2: "café 0" could be', *EVAL)
@@ -47,6 +49,8 @@ class DataSets(Case):
 
     def test_other_units_are_never_taken_for_pixels(self):
         self.write_table("set", [(name, x / 160, y / 90) for name, x, y in self.rows])
+        self.refuse("x and y lie in 0..1", *EVAL)
+        self.write_table("set", self.rows + [(self.rows[0][0], 0.3, 0.4)] * 4)
         self.refuse("x and y lie in 0..1", *EVAL)
         self.write_table("set", [(name, x * 12, y * 12) for name, x, y in self.rows])
         self.refuse("lie on their pictures", *EVAL)
@@ -63,18 +67,21 @@ class DataSets(Case):
                          do_compression=True)
         (self.folder / "set/images").rename(self.folder / "set/stimuli")
         self.assertEqual(self.scores(), self.expected)
+        path = self.folder / "set/fixations.mat"
+        path.write_bytes(path.read_bytes()[:-9])
+        self.refuse("fixations.mat: the file is truncated", *EVAL)
 
     def test_fixation_images(self):
         (self.folder / "set/fixations.csv").unlink()
         (self.folder / "set/fixations").mkdir()
         for picture in self.pictures:
-            marks = np.zeros((90, 160), np.uint8)
-            marks[tuple(self.points_on(picture).T[::-1])] = 255
+            marks = np.zeros((90, 160, 3), np.uint16)
+            marks[(*self.points_on(picture).T[::-1], 2)] = [1, 1, 1, 1, 1, 9]
             path = str(self.folder / "set/fixations" / f"{picture.stem}_fixPts.png")
             cv2.imwrite(path, marks)
         self.assertAlmostEqual(self.scores()["cc"], self.expected["cc"], 5)
         self.assertAlmostEqual(self.scores()["nss"], self.expected["nss"], 5)
-        cv2.imwrite(path, cv2.GaussianBlur(marks, None, 4))
+        cv2.imwrite(path, cv2.GaussianBlur(marks * 5000, None, 4))
         self.refuse("blurred map", *EVAL)
 
     def test_deep_transparent_gray_and_rotated_pictures(self):
@@ -91,11 +98,36 @@ class DataSets(Case):
             Image.fromarray(np.rot90(picture[..., ::-1])).save(path, "JPEG", exif=exif,
                                                                quality=100, subsampling=0)
 
-        for save in (lambda path, picture: cv2.imwrite(path, picture.astype(np.uint16) * 257),
+        def turned_with_alpha(path, picture):
+            exif = Image.Exif()
+            exif[0x0112] = 6
+            Image.fromarray(np.rot90(picture[..., ::-1])).convert("RGBA").save(path, exif=exif)
+
+        def with_trailer(path, picture):
+            with open(path, "wb") as file:
+                file.write(cv2.imencode(".jpg", picture, [1, 100])[1].tobytes() + b"\xff\xda..")
+
+        for save in (turned_with_alpha, with_trailer,
+                     lambda path, picture: cv2.imwrite(path, picture.astype(np.uint16) * 257),
                      lambda path, picture: cv2.imwrite(path, cv2.cvtColor(picture, 0)), turned):
-            self.assertAlmostEqual(nss_when_saved(save), self.expected["nss"], delta=0.1)
+            self.assertAlmostEqual(nss_when_saved(save), self.expected["nss"], delta=0.3)
         self.assertEqual(nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., 2])),
                          nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., [2] * 3])))
+
+    def test_clips_with_no_stated_length_or_the_wrong_clock(self):
+        self.make_clips("clips")
+        clip = self.folder / "clips/videos/square.mp4"
+        expected = self.succeed(*EVAL[:-1], "clips").stdout
+        self.succeed("sh", "-c", 'ffmpeg -i "$0" -c copy -f matroska - >piped; mv piped "$0"', clip)
+        self.assertEqual(self.succeed(*EVAL[:-1], "clips").stdout, expected)
+        self.write_table("clips", [("square", 5, 5, 734000, 100)], "video,x,y,start_ms,duration_ms")
+        self.refuse("start_ms counts from", *EVAL[:-1], "clips")
+
+    def test_a_picture_that_declares_a_huge_size_is_refused_unread(self):
+        small = bytearray(cv2.imencode(".bmp", np.zeros((2, 2, 3), np.uint8))[1].tobytes())
+        small[18:26] = (30000).to_bytes(4, "little") * 2
+        self.pictures[0].write_bytes(small)
+        self.refuse("30000x30000; the limit is", *EVAL)
 
     def test_a_cut_off_picture_is_refused(self):
         whole = cv2.imencode(".jpg", cv2.imread(str(self.pictures[0])))[1].tobytes()

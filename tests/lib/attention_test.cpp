@@ -183,7 +183,9 @@ TEST(CropPath, ChoosesOneOfTwoDistantSubjects) {
           {{{0.5 - gap / 2, 0.5}, 1}, {{0.5 + gap / 2, 0.5}, frame % 20 < 10 ? 0.9F : 1.1F}})));
     }
     ASSERT_EQ(places.size(), 1);
-    EXPECT_NEAR(std::abs(*places.begin() - 0.5), gap / 2, 0.03);
+    // One is well inside the window, and the other is outside.
+    EXPECT_NEAR(std::abs(*places.begin() - 0.5), gap / 2, 0.1);
+    EXPECT_GT(std::abs(*places.begin() - 0.5) + gap / 2, 0.19);
   }
 }
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <Eigen/Cholesky>
 #include <cmath>
 #include <numbers>
 
@@ -7,6 +8,7 @@
 #include "features/extractor.h"
 #include "features/motion.h"
 #include "features/pixels.h"
+#include "features/rarity.h"
 #include "support/pictures.h"
 
 namespace saliency::test {
@@ -158,6 +160,37 @@ TEST(Pixels, MatchThePlainFormulas) {
   });
 }
 
+TEST(Rarity, IsTheMahalanobisDistance) {
+  on_each_target([] {
+    const Planes rgb = Dice().planes({19, 6}, 3);
+    Eigen::MatrixXd terms(kRarityTerms, 19 * 6);
+    for_each_cell({19 * 6, 3}, [&](int cell, int c) {
+      const auto at = [&](int dx, int dy) {
+        return repeated(rgb, cell % 19 + dx, cell / 19 + dy, c);
+      };
+      terms(Eigen::seqN(c, 4, 3), cell) << at(0, 0), at(1, 0) - at(-1, 0), at(0, 1) - at(0, -1),
+          (at(1, 0) + at(-1, 0) + at(0, 1) + at(0, -1)) / 4 - at(0, 0);
+    });
+    Planes expected(rgb.size(), kRarityChannels);
+    for (const int count : {3, kRarityTerms}) {
+      const Eigen::MatrixXd x =
+          terms.topRows(count).colwise() - terms.topRows(count).rowwise().mean();
+      const Eigen::MatrixXd covariance =
+          x * x.transpose() / x.cols() + kRarityFloor * Eigen::MatrixXd::Identity(count, count);
+      const Eigen::RowVectorXd squares = x.cwiseProduct(covariance.llt().solve(x)).colwise().mean();
+      for_each_cell(rgb.size(), [&](int column, int row) {
+        expected.at(column, row, count == 3 ? 0 : 1) =
+            static_cast<float>(std::sqrt(squares[row * 19 + column]));
+      });
+    }
+    Planes cells = expected;
+    Planes scratch;
+    cells.fill(0);
+    rarity(rgb, cells, 0, scratch);
+    EXPECT_LT(largest_difference(cells, expected), 1e-3);
+  });
+}
+
 TEST(Motion, IsZeroForAStillAndHighWhereSomethingMoves) {
   Planes detail = Dice().planes({32, 16}, 1);
   Motion motion;
@@ -173,7 +206,7 @@ TEST(FeatureSpec, HasThePapersSizesAndANameForEachChannel) {
   const FeatureSpec paper;
   EXPECT_EQ(paper.picture().grid(4.0 / 3) * paper.picture().luma_side, (Size{1024, 768}));
   EXPECT_EQ(paper.channels(), 31 + 14);
-  const FeatureSpec all{.colour = true, .pixels = true};
+  const FeatureSpec all{.colour = true, .rarity = true, .pixels = true};
   EXPECT_EQ(std::ssize(all.channel_names()), all.channels());
 }
 

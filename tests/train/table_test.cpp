@@ -21,6 +21,7 @@ TEST(FixationTable, ReadsTheSameHoweverItWasSaved) {
       "Study 4, exported today\n\n,,\nimage,x,y,,\n\n\"café 1.jpg\",\"10,5\", 20 "
       ",,\n,,,\nimage,x,y\ncafé 1.jpg,\"1003,25\",7.0e0\n# end\n",
       "image,note,x,y\ncafé 1.jpg,\"two\nlines\",10.5,20\ncafé 1.jpg,\"\"\"\",1 003.25,+7\n",
+      "image;x;y\ncafé 1.jpg;10,500;20,000\ncafé 1.jpg;1003,250;7,000\n",
       utf16(u"image\tx\ty\r\ncafé 1.jpg\t10.5\t20\r\ncafé 1.jpg\t1003.25\t7\r\n"),
   };
   for (const std::string& variant : variants) {
@@ -51,6 +52,10 @@ TEST(FixationTable, NamesTheLineAndCauseOfWhatIsAmbiguous) {
        "line 2: a quotation mark is not closed"},
       {"title\nimage,x,x,y\na,1,2,3\n", "line 2: the header has 2 columns named x"},
       {"video,x,y\na,1,2\n", "0 columns named start_ms"},
+      {"image,note,x,y\na,\"blink,1,2\na,,3,4\na,\"ok\",5,6\n",
+       "line 2: a quotation mark is not closed"},
+      {"image\tx\ty\na\t1,024\t9\na\t-32,768\t9\n", "line 2: \"1,024\" could be"},
+      {"image,X (%),Y (%)\na,10,20\n", "header"},
       {"a,1,2\n", "header"},
       {"image,x,y\n", "no fixation"},
       {"image,x,y\ncaf\xE9,1,2\n", "UTF-8"},

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <gst/gst.h>
+
+struct x264_sei_t;
+
+namespace saliency::gst {
+
+/// Puts a frame's CEA-708 caption metas into `sei` as ATSC A/53 user data, which libx264 frees.
+void add_captions(GstBuffer* frame, x264_sei_t& sei);
+
+}  // namespace saliency::gst
