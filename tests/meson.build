@@ -15,8 +15,9 @@ support_dep = declare_dependency(link_with: libsupport, include_directories: '.'
                                  dependencies: [glib_dep, gtest_dep, saliency_dep])
 
 test('library',
-  executable('library-test', 'lib/attention_test.cpp', 'lib/core_test.cpp', 'lib/features_test.cpp',
-    'lib/image_test.cpp', 'lib/lcksvd_test.cpp', 'lib/manifold_test.cpp', 'lib/model_test.cpp',
+  executable('library-test', 'lib/allocation_test.cpp', 'lib/attention_test.cpp',
+    'lib/core_test.cpp', 'lib/features_test.cpp', 'lib/image_test.cpp', 'lib/lcksvd_test.cpp',
+    'lib/manifold_test.cpp', 'lib/model_test.cpp',
     cpp_args: test_args,
     dependencies: [eigen_dep, gtest_main_dep, support_dep],
     override_options: quick_build),
@@ -45,6 +46,8 @@ gst_check_dep = dependency('gstreamer-check-1.0', include_type: 'system')
 check = executable('element-test', 'check/analyser_test.cpp', 'check/consumers_test.cpp',
   'check/faults_test.cpp', 'check/harness.cpp', 'check/lifecycle_test.cpp', 'check/meta_test.cpp',
   have_x264 ? 'check/x264_test.cpp' : [],
+  get_option('b_sanitize') == 'thread' ? 'check/visible_locks.cpp' : [],
+  export_dynamic: true,
   cpp_args: analytics_args,
   dependencies: [analytics_dep, common_dep, gst_app_dep, gst_check_dep, json_dep, support_dep],
   override_options: quick_build)

@@ -6,19 +6,26 @@
 namespace saliency {
 namespace {
 
-constexpr double kSettleSeconds = 0.15;
-constexpr double kTolerated = 0.02;  // A loss of attention that never adds up to a move.
+constexpr double kSettleSeconds = 0.05;
+// A loss of attention that never adds up to a move. Where a window can hold nearly all of it, there
+// is one clear subject, and it may wander further.
+double tolerated_loss(double best, double distance) {
+  return 0.005 * (1 + 3 * distance) + 0.5 * std::max(best - 0.8, 0.0);
+}
 
 // A map is only a guess, and the middle is the safer one. At either end the window loses this share
 // of the attention that even the best window misses; so a lone, clear subject is centred.
-constexpr double kCaution = 0.4;
+constexpr double kCaution = 0.3;
+
+// The cost of an edge that runs through a subject, for each square of the density there.
+constexpr float kSlicing = 0.004F;
 
 // What attention is worth at a place in the window, from -1 to 1. It fades out towards the edges,
-// which keeps a subject off them, and makes one subject well inside worth more than two cut in
-// half. `room` is how far the window could still move that way, in the same units.
+// which keeps a subject off them. `room` is how far the window could still move that way, in the
+// same units.
 double framing(double place, double room, bool vertical) {
   // Above a face there is still a head.
-  const double edge = vertical && place < 0 ? 0.6 : 0.1;
+  const double edge = vertical && place < 0 ? 0.6 : 0.06;
   if (std::abs(place) >= 1) return 0;
   // A subject at the frame's own edge cannot be framed any better than from the last stop.
   const double out = std::min(std::abs(place), 1 - edge + room);
@@ -57,6 +64,29 @@ void CropPath::configure(Size frame, Size window) {
   framer_ = Resampler(worth, area_filter(1, 1));
 }
 
+void CropPath::appraise(const Density& density, Worth& worth) {
+  sampler_.sample(density, vertical_ ? Size{1, kBins} : Size{kBins, 1}, worths_);
+  const auto scale = static_cast<float>(1 / std::max(density.area.intersection({}).extent(), 1e-3));
+  bins_.reshape({kBins, 1});
+  for (int bin = 0; bin < kBins; ++bin)
+    bins_.at(bin, 0) = scale * (vertical_ ? worths_.at(0, bin) : worths_.at(bin, 0));
+  framer_.apply(bins_, worths_);
+
+  const double caution =
+      vertical_ ? 0 : kCaution * std::max(0.95 - std::ranges::max(worths_.line(0)), 0.0);
+  const auto slicing = [this](double edge) {
+    const auto bin = static_cast<int>(edge * kBins);
+    // The frame's own edges cut nothing that was not cut before.
+    return bin <= 0 || bin >= kBins - 1
+               ? 0
+               : kSlicing * std::min(bins_.at(bin, 0) * bins_.at(bin, 0), 50.F);
+  };
+  for (int stop = 0; stop < kStops; ++stop) {
+    worth[stop] = worths_.at(stop, 0) - slicing(start_of(stop)) - slicing(start_of(stop) + span_) -
+                  static_cast<float>(caution * std::abs(2.0 * stop / (kStops - 1) - 1));
+  }
+}
+
 // A whole face outweighs all the rest of the map; of faces that do not fit together, the map
 // chooses.
 void CropPath::add_faces(std::span<const Area> faces, Worth& worth) const {
@@ -80,19 +110,7 @@ void CropPath::observe(const Density* density, std::span<const Area> faces, doub
       .has_worth = density != nullptr || !faces.empty(), .cut = elapsed <= 0, .elapsed = elapsed});
   if (density != nullptr) {
     seen.cut |= std::exchange(shot_, density->shot).value_or(density->shot) != density->shot;
-    sampler_.sample(*density, vertical_ ? Size{1, kBins} : Size{kBins, 1}, worths_);
-    bins_.reshape({kBins, 1});
-    for (int bin = 0; bin < kBins; ++bin)
-      bins_.at(bin, 0) = vertical_ ? worths_.at(0, bin) : worths_.at(bin, 0);
-    framer_.apply(bins_, worths_);
-    const auto scale =
-        static_cast<float>(1 / std::max(density->area.intersection({}).extent(), 1e-3));
-    const double caution =
-        vertical_ ? 0 : kCaution * std::max(0.95 - scale * std::ranges::max(worths_.line(0)), 0.0);
-    for (int stop = 0; stop < kStops; ++stop) {
-      seen.worth[stop] = scale * worths_.at(stop, 0) -
-                         static_cast<float>(caution * std::pow(2.0 * stop / (kStops - 1) - 1, 2));
-    }
+    appraise(*density, seen.worth);
   }
   add_faces(faces, seen.worth);
 }
@@ -121,12 +139,11 @@ void CropPath::aim(const Worth& worth, double elapsed, const CropOptions& option
 
   const double gain = settled_[best] - settled_[target_];
   // Leaving for another subject is a bigger step than easing after this one.
-  const double distance = std::abs(start_of(best) - start_of(target_)) / span_;
-  regret_ =
-      std::max(regret_ + elapsed * (gain - kTolerated * (1 + 1.5 * std::min(distance, 1.0))), 0.0);
+  const double distance = std::min(std::abs(start_of(best) - start_of(target_)) / span_, 1.0);
+  regret_ = std::max(regret_ + elapsed * (gain - tolerated_loss(settled_[best], distance)), 0.0);
   // A move that is under way follows its subject on, which spares a stop and a start.
   const bool onward = speed_ * (best - target_) > 0 && distance < 0.25;
-  if (elapsed <= 0 || onward || regret_ > options.steadiness) {
+  if (elapsed <= 0 || onward || regret_ > options.steadiness * (1 + 14 * distance * distance)) {
     target_ = best;
     regret_ = 0;
   }

@@ -14,10 +14,10 @@ namespace saliency {
 Size crop_size(Size frame, double aspect, double pixel_aspect = 1);
 
 struct CropOptions {
-  double max_speed = 0.6;         ///< In lengths of the frame's free side a second.
-  double max_acceleration = 1.5;  ///< In those a second, each second.
+  double max_speed = 0.8;         ///< In lengths of the frame's free side a second.
+  double max_acceleration = 2.5;  ///< In those a second, each second.
   /// How much attention, as a share of the map times seconds, is lost before the window moves.
-  double steadiness = 0.02;
+  double steadiness = 0.003;
 };
 
 /// Moves a window along the one axis on which it is free. It holds still while nearly as much
@@ -52,6 +52,7 @@ class CropPath {
   };
 
   double start_of(int stop) const { return (1 - span_) * stop / (kStops - 1); }
+  void appraise(const Density& density, Worth& worth);
   void add_faces(std::span<const Area> faces, Worth& worth) const;
   std::optional<Worth> outlook() const;
   void aim(const Worth& worth, double elapsed, const CropOptions& options);

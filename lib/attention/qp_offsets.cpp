@@ -9,8 +9,10 @@
 namespace saliency {
 namespace {
 
-constexpr float kSlope = 2.7F;  // Quantiser steps for each doubling of the density.
-constexpr float kFloor = 0.15F;
+constexpr float kSlope = 3;  // Quantiser steps for each doubling of the density.
+constexpr float kFloor = 0.02F;
+constexpr float kHedge = 0.48F;       // The share of the density that is spread far,
+constexpr double kHedgeReach = 0.16;  // by this share of the root of the frame's area.
 constexpr double kBlurBlocks = 0.6;
 constexpr double kSettleSeconds = 0.15;
 
@@ -36,6 +38,9 @@ std::span<const float> QpOffsets::update(const Density* density, Size size, doub
     if (density->area.right > 0.999) area.right = std::max(area.right, 1.0);
     if (density->area.bottom > 0.999) area.bottom = std::max(area.bottom, 1.0);
     sampler_.sample(density->values, area, blocks, wanted_);
+    spread_ = wanted_;
+    spreader_.blur(spread_, kHedgeReach * std::sqrt(blocks.area()));
+    blend(wanted_, 1 - kHedge, spread_, kHedge);
     rescale(wanted_, 1 / (1 + kFloor), kFloor / (1 + kFloor));
     take_logarithm(wanted_);
     for (int y = 0; y < blocks.height; ++y)

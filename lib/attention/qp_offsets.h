@@ -9,15 +9,15 @@ namespace saliency {
 
 /// Turns maps into quantiser offsets, one for each 16x16 block.
 ///
-/// Theory would give -3 log2(density) for the least error where people look. A map is only a guess,
-/// so the slope is gentler and the density has a floor. The offsets are bounded, change slowly from
-/// block to block and from frame to frame, and are all zero for a flat map.
+/// An offset of -3 log2(density) gives the least error where people look. A map is only a guess, so
+/// about half of it is first spread far around. The offsets are bounded, change slowly from block
+/// to block and from frame to frame, and are all zero for a flat map.
 class QpOffsets {
  public:
   static constexpr int kBlock = 16;
   /// At a strength of 1.
-  static constexpr float kLowest = -10;
-  static constexpr float kHighest = 6;
+  static constexpr float kLowest = -12;
+  static constexpr float kHighest = 9;
 
   /// Offsets for a frame of `size` pixels, row by row. Without a map they fade to zero. `elapsed`
   /// is the time since the last frame in seconds, or 0 to start afresh.
@@ -26,6 +26,8 @@ class QpOffsets {
  private:
   DensitySampler sampler_;
   Resampler blurrer_;
+  Resampler spreader_;
+  Planes spread_;
   Planes wanted_;
   Planes smoothed_;
   uint32_t shot_ = 0;

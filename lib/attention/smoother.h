@@ -5,7 +5,8 @@
 namespace saliency {
 
 /// Smooths maps over time. It is an exponential average that speeds up as the new map departs from
-/// it, so that flicker is averaged away and real movement is followed at once.
+/// it by more than the maps have lately flickered. So flicker is averaged away, and steady movement
+/// is followed at once.
 class Smoother {
  public:
   /// Replaces `map`, which has a mean of 1, with its average over about `seconds`. Starts afresh
@@ -13,8 +14,13 @@ class Smoother {
   void smooth(Planes& map, double elapsed, double seconds);
 
  private:
+  void measure_flicker(const Planes& map, double scale);
+
+  int maps_ = 0;  // Since the fresh start, up to 3.
   Planes average_;
-  Planes change_;
+  Planes last_;
+  Planes before_last_;
+  double flicker_ = 0;  // The recent size of the maps' second difference, relative to the maps.
 };
 
 }  // namespace saliency

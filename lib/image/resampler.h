@@ -36,7 +36,7 @@ class Resampler {
   void reduce(const Planes& from, Planes& to) {
     apply(from, from.size().halved(), to, triangle_filter);
   }
-  /// A Gaussian blur in place. `sigma` is in cells, and the same on every call.
+  /// A Gaussian blur in place. `sigma` is in cells, and may change only with the size.
   void blur(Planes& planes, double sigma) {
     apply(planes, planes.size(), planes,
           [sigma](int size, int) { return gaussian_filter(size, sigma); });

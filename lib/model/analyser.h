@@ -12,7 +12,7 @@ namespace saliency {
 
 struct AnalyserOptions {
   double center_bias = 1;   ///< The power to which the model's centre prior is raised.
-  double smoothing = 0.25;  ///< Seconds; 0 is off.
+  double smoothing = 0.3;   ///< Seconds; 0 is off.
   double region_boost = 0;  ///< The share of attention that goes to Scene::regions, below 1.
   int threads = 1;          ///< 0 takes one for each processor. The result does not depend on it.
 };

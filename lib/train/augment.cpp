@@ -133,13 +133,13 @@ void Augmenter::draw(const Example& example, const FeatureSpec& spec,
                      const Augmentation& augmentation, Random& random) {
   const View view(example.image.frame().layout.size, example.points, spec.blocks, augmentation,
                   random);
-  const bool moving = !example.previous.empty() && uniform(random, 0, 1) >= augmentation.still;
-  if (moving) {
+  moving_ = !example.previous.empty() && uniform(random, 0, 1) >= augmentation.still;
+  if (moving_) {
     render(example.previous, view, spec);
     motion_.update(features_.detail, 0, spec.scales);
   }
   render(example.image, view, spec);
-  motion_planes_ = motion_.update(features_.detail, moving ? example.elapsed : 0, spec.scales);
+  motion_planes_ = motion_.update(features_.detail, moving_ ? example.elapsed : 0, spec.scales);
 
   target_.window = picture_.placement.area;
   target_.degree = example.degree / target_.window.width();

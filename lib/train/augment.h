@@ -30,6 +30,8 @@ class Augmenter {
 
   const Features& features() const { return features_; }
   std::span<const Planes> motion() const { return motion_planes_; }
+  /// Whether the view has motion.
+  bool moving() const { return moving_; }
   const Target& target() const { return target_; }
 
  private:
@@ -42,6 +44,7 @@ class Augmenter {
   Features features_;
   Motion motion_;
   std::span<const Planes> motion_planes_;
+  bool moving_ = false;
   Target target_;
 };
 

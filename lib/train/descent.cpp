@@ -68,8 +68,8 @@ double Descent::add_gradient(const Example& example, const Stack& stack,
     target.advice_share = recipe_.teacher_share;
   }
   worker.pass.run(stack, view.features(), view.motion(), worker.alone, worker.map);
-  map_loss(worker.map, stack.blur(), prior_of(parameters_, example), target, recipe_.loss,
-           worker.slope);
+  map_loss(worker.map, stack.blur(), prior_of(parameters_, example), target,
+           view.moving() ? recipe_.clip_loss : recipe_.loss, worker.slope);
   worker.backward.run(stack, transposed, worker.pass, worker.slope.log_map, gradient);
   gradient[stack.shape.blur.offset] = worker.slope.log_blur;
   std::ranges::copy(worker.slope.prior, &gradient[prior_offset(stack.shape, example.set)]);

@@ -196,6 +196,8 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
                       recipe.number("refine.decay", {0, 10, result.optimiser.decay})};
   result.loss = {recipe.number("refine.target-blur", {0, 10, result.loss.target_blur}),
                  recipe.number("refine.nss-weight", {0, 100, result.loss.nss})};
+  result.clip_loss = {recipe.number("refine.clip-target-blur", {0, 10, result.loss.target_blur}),
+                      recipe.number("refine.clip-nss-weight", {0, 100, result.loss.nss})};
   result.augmentation = Augmentation::read(recipe);
   if (!result.shape.motion) result.augmentation.still = 1;
   if (!start && recipe.choice("refine.first-atoms", {"lcksvd", "random"}) == "lcksvd") {

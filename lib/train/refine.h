@@ -27,6 +27,8 @@ struct RefineRecipe {
   double prior_strength = 1;
   OptimiserOptions optimiser;
   LossOptions loss;
+  /// For frames with motion. Gaze at one instant is sparse, and lags behind what moves.
+  LossOptions clip_loss;
   Augmentation augmentation;
   /// If set, LC-KSVD on single cells gives the first dictionary its start.
   std::optional<LcksvdOptions> lcksvd;

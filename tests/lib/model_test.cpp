@@ -137,8 +137,8 @@ TEST(Pacer, MovesOnlyAnAnalysisThatHoldsTheVideoUp) {
     return background;
   };
   Pacer pacer;
-  EXPECT_FALSE(settles_in_background(pacer, 0.03, true));
   EXPECT_FALSE(settles_in_background(pacer, 0.6, false));
+  EXPECT_FALSE(settles_in_background(pacer, 0.03, true));
   EXPECT_TRUE(pacer.use_background(0.2, 1.0 / 30, false));
   EXPECT_TRUE(settles_in_background(pacer, 0.6, false));
   EXPECT_TRUE(settles_in_background(pacer, 0.3, true));

@@ -1,0 +1,48 @@
+#include <gtest/gtest.h>
+#include <malloc.h>
+
+#include "attention/overlay.h"
+#include "model/analyser.h"
+#include "model/load.h"
+#include "support/pictures.h"
+
+#ifndef __SANITIZE_ADDRESS__
+namespace {
+thread_local size_t allocations = 0;
+}
+
+// Every other form of `new` that the library uses is built on one of these two.
+void* operator new(size_t size) {
+  ++allocations;
+  return std::malloc(size);
+}
+void* operator new(size_t size, std::align_val_t alignment) {
+  ++allocations;
+  return memalign(static_cast<size_t>(alignment), size);
+}
+
+namespace saliency::test {
+namespace {
+
+TEST(SteadyState, AllocatesNothing) {
+  const TestFrame first("NV12", {320, 180}, landscape(1));
+  const TestFrame second("NV12", {320, 180}, with_dot(landscape(1), {0.4, 0.4}));
+  const TestFrame canvas("NV12", {320, 180}, flat(0));
+  for (const char* name : {"lcksvd/default", "lcksvd/fast", "lcksvd/paper", "manifold/default"}) {
+    const size_t at_start = allocations;
+    Analyser analyser(load_model(name));
+    Overlay overlay;
+    size_t warm = 0;
+    for (int frame = 0; frame < 5; ++frame) {
+      if (frame == 3) warm = allocations;
+      overlay.draw(analyser.analyse(frame % 2 == 0 ? first.frame : second.frame, frame / 30.0), {},
+                   {}, canvas.frame);
+    }
+    EXPECT_GT(warm, at_start);
+    EXPECT_EQ(allocations, warm) << name;
+  }
+}
+
+}  // namespace
+}  // namespace saliency::test
+#endif
