@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The processing library without GStreamer:
 //
 //   c++ -std=c++20 library.cpp $(pkg-config --cflags --libs saliency-0)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prints where the map peaks in each frame. Build it against the installed header:
  *
  *   cc print_peak.c $(pkg-config --cflags --libs gstreamer-saliency-0) -o print-peak

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Serves a file or a camera as three RTSP streams from one analysis:
 //
 //   /attention   the picture, with bits spent where people look

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The processing library, for programs that do not use GStreamer. Start at saliency::Analyser.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Runs a live pipeline of every element while its caps and models keep changing, and checks that no
 // frame is lost, nothing leaks and memory stays flat. Usage: soak [MINUTES]
 #include <fmt/core.h>

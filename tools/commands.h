@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The subcommands of gst-saliency. Each reads its own options, and throws Error on failure.
 #pragma once
 

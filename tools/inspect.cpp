@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 #include "commands.h"
 #include "core/error.h"
 #include "lcksvd/stack_shape.h"

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Run-time dispatch for files that Highway compiles once for each instruction set.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The one matrix product behind every convolution, resampling and covariance in the library.
 #pragma once
 

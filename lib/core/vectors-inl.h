@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Short names for the vectors that every kernel uses. Included once for each instruction set.
 #if defined(SALIENCY_VECTORS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef SALIENCY_VECTORS_INL_H

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Itti's centre-surround features, as in section III-A of the LC-KSVD paper.
 #pragma once
 

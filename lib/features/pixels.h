@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Features taken straight from the 4x4 luma samples of each cell.
 #pragma once
 

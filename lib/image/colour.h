@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Colour conversions at analysis size.
 #pragma once
 

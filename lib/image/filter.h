@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // One-dimensional linear filters, from which all scaling and blurring is made.
 #pragma once
 

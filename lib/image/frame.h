@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Views of video frames in their own format. A view owns no pixels.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 #include "image/row_sums.h"
 
 #include <algorithm>
@@ -44,13 +46,17 @@ struct OverGray {
 
 template <int kVectors, typename Reader>
 HWY_INLINE void sum_columns(const Reader& read, const uint8_t* from, ptrdiff_t stride,
-                            std::span<const uint16_t> weights, int16_t* to) {
+                            std::span<const uint16_t> weights, int16_t* to,
+                            const uint8_t*& upcoming) {
   std::array<Vu, kVectors> sums;
   SALIENCY_UNROLL
   for (int v = 0; v < kVectors; ++v) sums[v] = hn::Zero(kU16);
   ptrdiff_t row = 0;
   for (const uint16_t weight : weights) {
     const Vu factor = hn::Set(kU16, weight);
+    SALIENCY_UNROLL
+    for (int line = 0; line < kVectors * Reader::kSize * kSamples / 64; ++line, upcoming += 64)
+      __builtin_prefetch(upcoming, 0, 2);
     SALIENCY_UNROLL
     for (ptrdiff_t v = 0; v < kVectors; ++v) {
       sums[v] = sums[v] + hn::MulHigh(read(from + row + v * kSamples * Reader::kSize), factor);
@@ -66,6 +72,9 @@ HWY_INLINE void sum_columns(const Reader& read, const uint8_t* from, ptrdiff_t s
 template <typename Reader>
 HWY_INLINE void sum_with(const Reader& read, const SampleRows rows,
                          std::span<const uint16_t> weights, int16_t* sums) {
+  // Reading many rows side by side is slow from main memory, so meanwhile the rows after them are
+  // fetched in the order in which they lie.
+  const uint8_t* upcoming = rows.data + rows.stride * std::ssize(weights);
   if (rows.samples < kSamples) {
     // Too short for a vector: go through a copy, a row at a time.
     std::array<uint8_t, size_t{2} * kSamples> copy{};
@@ -73,19 +82,19 @@ HWY_INLINE void sum_with(const Reader& read, const SampleRows rows,
     std::fill_n(sums, rows.samples, 0);
     for (ptrdiff_t r = 0; r < std::ssize(weights); ++r) {
       std::copy_n(rows.data + r * rows.stride, rows.samples * Reader::kSize, copy.data());
-      sum_columns<1>(read, copy.data(), 0, weights.subspan(r, 1), part.data());
+      sum_columns<1>(read, copy.data(), 0, weights.subspan(r, 1), part.data(), upcoming);
       for (int i = 0; i < rows.samples; ++i) sums[i] = static_cast<int16_t>(sums[i] + part[i]);
     }
     return;
   }
   int x = 0;
   for (; x + 4 * kSamples <= rows.samples; x += 4 * kSamples) {
-    sum_columns<4>(read, rows.data + x * Reader::kSize, rows.stride, weights, sums + x);
+    sum_columns<4>(read, rows.data + x * Reader::kSize, rows.stride, weights, sums + x, upcoming);
   }
   for (; x < rows.samples; x += kSamples) {
     const int at =
         std::min(x, rows.samples - kSamples);  // The last vector overlaps the one before.
-    sum_columns<1>(read, rows.data + at * Reader::kSize, rows.stride, weights, sums + at);
+    sum_columns<1>(read, rows.data + at * Reader::kSize, rows.stride, weights, sums + at, upcoming);
   }
 }
 
@@ -101,6 +110,26 @@ void sum_any(const SampleRows& rows, std::span<const uint16_t> weights, int16_t*
   }
 }
 
+void mix_pixels(const int16_t* samples, int pixels, int step, const std::array<int16_t, 4>& weights,
+                int16_t* mixed) {
+  std::array<Vs, 4> factors;
+  for (int c = 0; c < 4; ++c) factors[c] = hn::Set(kI16, weights[c]);
+  for (ptrdiff_t x = 0; x < pixels; x += kSamples) {
+    std::array<Vs, 4> parts;
+    if (step == 4) {
+      hn::LoadInterleaved4(kI16, samples + 4 * x, parts[0], parts[1], parts[2], parts[3]);
+    } else {
+      hn::LoadInterleaved3(kI16, samples + 3 * x, parts[0], parts[1], parts[2]);
+      parts[3] = hn::Zero(kI16);
+    }
+    Vs sum = hn::Zero(kI16);
+    SALIENCY_UNROLL
+    for (int c = 0; c < 4; ++c)
+      sum = hn::SaturatedAdd(sum, hn::MulFixedPoint15(parts[c], factors[c]));
+    hn::StoreU(sum, kI16, mixed + x);
+  }
+}
+
 }  // namespace
 }  // namespace saliency::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -109,6 +138,12 @@ HWY_AFTER_NAMESPACE();
 namespace saliency {
 
 HWY_EXPORT(sum_any);
+HWY_EXPORT(mix_pixels);
+
+void mix_samples(const int16_t* samples, int pixels, int step,
+                 const std::array<int16_t, 4>& weights, int16_t* mixed) {
+  SALIENCY_DISPATCH(mix_pixels)(samples, pixels, step, weights, mixed);
+}
 
 void sum_rows(const SampleRows& rows, std::span<const uint16_t> weights, int16_t* sums) {
   SALIENCY_DISPATCH(sum_any)(rows, weights, sums);

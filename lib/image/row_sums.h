@@ -1,6 +1,9 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The only loop that reads every byte of a frame.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -20,5 +23,10 @@ struct SampleRows {
 /// the samples moved to the top of 16 bits. Weights that sum to 32768 give a 15-bit average.
 /// Reads no byte beyond the rows' samples.
 void sum_rows(const SampleRows& rows, std::span<const uint16_t> weights, int16_t* sums);
+
+/// Mixes each pixel's `step` interleaved 15-bit samples, 3 or 4, into one, by weights out of 32768.
+/// Reads and writes whole groups of 32 pixels.
+void mix_samples(const int16_t* samples, int pixels, int step,
+                 const std::array<int16_t, 4>& weights, int16_t* mixed);
 
 }  // namespace saliency

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 #include "image/scaler.h"
 
 #include <numeric>
@@ -20,7 +22,8 @@ Scaler::RowSums Scaler::plan_rows(int plane, int outputs, int kept) const {
   RowSums rows;
   rows.samples = layout_.format->samples_of(rect_, plane);
   rows.stride = round_up(rows.samples.width, 2 * kLanes);
-  rows.sums.resize(static_cast<size_t>(rows.stride) * kept);
+  rows.sums.resize(static_cast<size_t>(rows.stride) * kept +
+                   size_t{8} * kLanes);  // mix_samples() reads on.
   const double unit = 1 << layout_.format->coarsest_in(plane).shift_y;
   // Averaging over at least two lines merges the fields, so that combing is not seen as detail.
   const Filter filter =
@@ -79,20 +82,26 @@ void Scaler::plan(const FrameLayout& layout, const Rect& rect, const PictureSpec
     colour_filters_[c] = normalising(plan_columns(c, colour.width), c);
   }
 
-  Filter filter = plan_columns(0, luma.width);
-  if (format.rgb) {
-    filter.outputs.assign(luma.width, {});
-    for (int c = 0; c < 3; ++c) {
-      const Filter part = plan_columns(c, luma.width);
-      for (int x = 0; x < luma.width; ++x) {
-        int input = part.outputs[x].first;
-        for (const float weight : part.outputs[x].weights) {
-          filter.outputs[x].add(input++, weight * kLumaWeights[c]);
-        }
-      }
-    }
+  luma_filter_ = normalising(
+      format.rgb ? area_filter(rect.width, luma.width) : plan_columns(0, luma.width), 0);
+}
+
+void Scaler::filter_luma(int rows, float* to, int to_stride) {
+  const PixelFormat& format = *layout_.format;
+  if (!format.rgb) {
+    luma_filter_.apply(strip_.row(0), strip_.stride, rows, to, to_stride);
+    return;
   }
-  luma_filter_ = normalising(filter, 0);
+  std::array<int16_t, 4> weights{};
+  for (int c = 0; c < 3; ++c)
+    weights[format.components[c].offset] =
+        static_cast<int16_t>(std::lround(kLumaWeights[c] * kAverage));
+  const int stride = round_up(rect_.width, 2 * kLanes);
+  int16_t* mixed = grow(mixed_, static_cast<size_t>(stride) * strip_rows_);
+  for (int y = 0; y < rows; ++y)
+    mix_samples(strip_.row(y), rect_.width, format.components[0].step, weights,
+                mixed + ptrdiff_t{y} * stride);
+  luma_filter_.apply(mixed, stride, rows, to, to_stride);
 }
 
 void Scaler::read_planes(const Frame& frame, Planes& luma, Planes& colour) {
@@ -109,7 +118,7 @@ void Scaler::read_planes(const Frame& frame, Planes& luma, Planes& colour) {
   for (int top = 0; top < luma.height(); top += strip_rows_) {
     const int rows = std::min(strip_rows_, luma.height() - top);
     for (int y = 0; y < rows; ++y) sum(0, strip_, top + y, strip_.row(y));
-    luma_filter_.apply(strip_.row(0), strip_.stride, rows, luma.row(top), luma.stride());
+    filter_luma(rows, luma.row(top), luma.stride());
     // The first plane's coarse rows come from the strip, so the frame is read only once.
     for (int y = 0; y < rows; y += ratio) {
       sum_rows({reinterpret_cast<const uint8_t*>(strip_.row(y)), ptrdiff_t{2} * strip_.stride,

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 #pragma once
 
 #include <vector>
@@ -10,8 +12,8 @@ namespace saliency {
 /// Makes a Picture from a frame in one pass over its planes, as an exact area average.
 ///
 /// Rows are first summed as raw 16-bit samples, whatever their interleaving. One filter along the
-/// summed rows then picks the component, averages it, and applies the range and, for RGB, the luma
-/// weights. So all formats share two loops, and no full-size copy is made.
+/// summed rows then picks the component, averages it, and applies the range. So all formats
+/// share two loops, and no full-size copy is made.
 class Scaler {
  public:
   /// Scales the part `rect` of a frame that has passed Frame::check().
@@ -36,6 +38,7 @@ class Scaler {
   RowSums plan_rows(int plane, int outputs, int kept) const;
   Filter plan_columns(int component, int outputs) const;
   RowFilter<int16_t> normalising(const Filter& filter, int component) const;
+  void filter_luma(int rows, float* to, int to_stride);
   void read_planes(const Frame& frame, Planes& luma, Planes& colour);
 
   FrameLayout layout_;
@@ -46,6 +49,7 @@ class Scaler {
   RowSums strip_;                     // A few rows of the first plane, at the luma height.
   std::array<RowSums, 3> coarse_;     // All rows of each plane, at the colour height.
   std::vector<uint16_t> strip_mean_;  // Weights that average strip rows into a coarse row.
+  Buffer<int16_t> mixed_;             // The luma of an RGB strip.
   RowFilter<int16_t> luma_filter_;
   std::array<RowFilter<int16_t>, 3> colour_filters_;
   Planes spare_;

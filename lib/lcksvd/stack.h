@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The one forward pass of a stack of thresholded dictionaries, for training and prediction alike.
 #pragma once
 

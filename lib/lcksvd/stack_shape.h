@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The layout of a stack of thresholded dictionaries, and of the one vector that holds its weights.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Locality preserving projections over a grid of codes: section 2.2 of the manifold paper.
 #pragma once
 

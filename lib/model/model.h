@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The one interface that every kind of model implements.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The container of every kind of model: a safetensors file. docs/models.md gives the layout.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // K-SVD (Aharon, Elad and Bruckstein), which solves Eq. 2 and Eq. 6 of the LC-KSVD paper.
 #pragma once
 

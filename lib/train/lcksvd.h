@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Dictionary learning with class and scale consistency: section III-B of the LC-KSVD paper.
 #pragma once
 

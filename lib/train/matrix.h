@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Eigen's matrices with the library's own product, which picks its instructions at run time.
 #pragma once
 

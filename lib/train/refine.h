@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Training a stack of thresholded dictionaries on the likelihood of whole maps.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // What joins a GObject to the C++ object that does its work.
 #pragma once
 

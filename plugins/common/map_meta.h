@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Between the library's Density and the metas on a buffer. `visible` is visible_rect() of it.
 #pragma once
 

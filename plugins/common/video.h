@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // GStreamer's video frames as the library sees them.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // How a map follows its frame through other elements. Each returns false if it cannot be placed.
 #pragma once
 

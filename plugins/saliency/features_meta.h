@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // How saliencyfeatures and the analysers talk. None of it leaves the process or the plugin.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // The forms in which saliencyroi gives out one frame's regions.
 #pragma once
 

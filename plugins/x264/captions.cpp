@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 #include "x264/captions.h"
 
 #include <gst/video/video.h>

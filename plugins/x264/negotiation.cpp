@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 #include "x264/negotiation.h"
 
 #include <gst/pbutils/codec-utils.h>

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // H.264 caps: what downstream allows, and what the stream then is.
 #pragma once
 

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // libx264's parameters from the element's properties, with the meanings that x264enc gives them.
 #pragma once
 

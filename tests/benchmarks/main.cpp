@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Times the product beside OpenCV's saliency methods, and prints the tables of docs/speed.md.
 #include <fmt/core.h>
 #include <gst/gst.h>

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // What real streams bring, for every built-in model.
 #include "check/harness.h"
 #include "core/plane_math.h"

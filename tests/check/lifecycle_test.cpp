@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Properties, states and models that change at any moment. These also run under ThreadSanitizer.
 #include <atomic>
 #include <thread>

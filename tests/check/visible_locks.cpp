@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // GLib's locks and GStreamer's reference counts are in libraries that ThreadSanitizer cannot see
 // into. These stand-ins call the real functions and tell it what order they impose.
 #include <dlfcn.h>

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Whatever is in a frame's metas, every consumer passes the frame on.
 #include <fuzzer/FuzzedDataProvider.h>
 #include <gst/check/gstharness.h>

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // A model file is refused, or gives a finite map.
 #include <cmath>
 

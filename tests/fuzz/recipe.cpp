@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // A recipe is read, or refused with an Error.
 #include "train/recipe.h"
 #include "core/error.h"

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // A fixation table is read, or refused with an Error.
 #include "core/error.h"
 #include "train/fixation_table.h"

@@ -1,3 +1,5 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
 // Made-up pictures, and ways to compare maps.
 #pragma once
 

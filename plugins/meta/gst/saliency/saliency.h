@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Access to GstSaliencyMeta, the attention map that travels with a video frame. */
 #ifndef GST_SALIENCY_SALIENCY_H
 #define GST_SALIENCY_SALIENCY_H
