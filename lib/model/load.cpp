@@ -21,7 +21,7 @@ struct Source {
   std::string contents;
 
   Source(const std::string& name, const std::string& kind) {
-    for (const std::string& candidate : {kind + "/" + name, name}) {
+    for (const std::string& candidate : {fmt::format("{}/{}", kind, name), name}) {
       key = candidate;
       preset = preset_file(candidate + ".safetensors");
       if (preset) return;

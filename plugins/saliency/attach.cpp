@@ -7,8 +7,9 @@
  * at the same running time. The map covers the whole picture, whatever the size of either.
  *
  * |[
- * gst-launch-1.0 videotestsrc ! saliencyattach name=a ! saliencyoverlay ! videoconvert !
- * autovideosink  videotestsrc pattern=ball ! video/x-raw,format=GRAY8 ! a.map
+ * gst-launch-1.0 videotestsrc ! saliencyattach name=a ! saliencyoverlay \
+ *     ! videoconvert ! autovideosink videotestsrc pattern=ball \
+ *     ! video/x-raw,format=GRAY8 ! a.map
  * ]|
  */
 #include <gst/base/gstaggregator.h>

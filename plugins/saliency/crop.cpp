@@ -6,8 +6,8 @@
  * Reframes video to another aspect ratio, with a steady window that follows attention.
  *
  * |[
- * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencycrop
- * aspect-ratio=9/16 ! videoconvert ! autovideosink
+ * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency \
+ *     ! saliencycrop aspect-ratio=9/16 ! videoconvert ! autovideosink
  * ]|
  */
 #include <atomic>

@@ -7,8 +7,8 @@
  * one of their channels.
  *
  * |[
- * gst-launch-1.0 videotestsrc ! saliencyfeatures output=map channel=intensity-surround-2 !
- * videoconvert ! autovideosink
+ * gst-launch-1.0 videotestsrc ! saliencyfeatures output=map channel=intensity-surround-2 \
+ *     ! videoconvert ! autovideosink
  * ]|
  */
 #include <list>

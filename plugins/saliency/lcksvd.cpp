@@ -6,8 +6,8 @@
  * Predicts where people look, with dictionaries learned from gaze.
  *
  * |[
- * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyoverlay !
- * videoconvert ! autovideosink
+ * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency \
+ *     ! saliencyoverlay ! videoconvert ! autovideosink
  * ]|
  */
 #include "saliency/analyser.h"

@@ -6,7 +6,8 @@
  * Predicts where people look, with ICA codes and locality preserving projections.
  *
  * |[
- * gst-launch-1.0 v4l2src ! manifoldsaliency output=map ! videoconvert ! autovideosink
+ * gst-launch-1.0 v4l2src ! manifoldsaliency output=map ! videoconvert \
+ *     ! autovideosink
  * ]|
  */
 #include "saliency/analyser.h"

@@ -6,8 +6,8 @@
  * Draws a frame's attention map on it.
  *
  * |[
- * gst-launch-1.0 v4l2src ! lcksvdsaliency ! saliencyoverlay mode=spotlight ! videoconvert !
- * autovideosink
+ * gst-launch-1.0 v4l2src ! lcksvdsaliency ! saliencyoverlay mode=spotlight \
+ *     ! videoconvert ! autovideosink
  * ]|
  */
 #include "attention/overlay.h"

@@ -7,8 +7,8 @@
  * #GstVideoRegionOfInterestMeta, as element messages named `saliencyroi`, and as JSON Lines.
  *
  * |[
- * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyroi
- * location=regions.jsonl ! fakesink
+ * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency \
+ *     ! saliencyroi location=regions.jsonl ! fakesink
  * ]|
  */
 #include <cstdio>

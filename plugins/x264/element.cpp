@@ -7,8 +7,8 @@
  * look. It stands in for x264enc.
  *
  * |[
- * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency ! saliencyx264enc pass=qual
- * quantizer=28 ! mp4mux ! filesink location=out.mp4
+ * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency \
+ *     ! saliencyx264enc pass=qual quantizer=28 ! mp4mux ! filesink location=out.mp4
  * ]|
  */
 #include "common/element.h"

@@ -28,7 +28,7 @@ class Case(unittest.TestCase):
 
     def call(self, *words, **options):
         return subprocess.run([str(word) for word in words], cwd=self.folder, capture_output=True,
-                              text=True, timeout=300, stdin=subprocess.DEVNULL, **options)
+                              text=True, timeout=120, stdin=subprocess.DEVNULL, **options)
 
     def succeed(self, *words, **options):
         result = self.call(*words, **options)

@@ -1,6 +1,7 @@
 import json
 import shutil
 import unicodedata
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -103,11 +104,12 @@ class DataSets(Case):
             exif[0x0112] = 6
             Image.fromarray(np.rot90(picture[..., ::-1])).convert("RGBA").save(path, exif=exif)
 
-        def with_trailer(path, picture):
-            with open(path, "wb") as file:
-                file.write(cv2.imencode(".jpg", picture, [1, 100])[1].tobytes() + b"\xff\xda..")
+        def jpeg_and(trailer):
+            return lambda path, picture: Path(path).write_bytes(
+                cv2.imencode(".jpg", picture)[1].tobytes() + trailer)
 
-        for save in (turned_with_alpha, with_trailer,
+        self.assertEqual(nss_when_saved(jpeg_and(b"\xff\xda..")), nss_when_saved(jpeg_and(b"")))
+        for save in (turned_with_alpha,
                      lambda path, picture: cv2.imwrite(path, picture.astype(np.uint16) * 257),
                      lambda path, picture: cv2.imwrite(path, cv2.cvtColor(picture, 0)), turned):
             self.assertAlmostEqual(nss_when_saved(save), self.expected["nss"], delta=0.3)

@@ -17,9 +17,8 @@ class Manual(Case):
         self.make_clip("clip.mp4", 12)
         self.make_clip("gaze.mp4", 12)
         cv2.imwrite(str(self.folder / "photo.jpg"), dot_picture(40, 40))
-        lines = [line for page in [*PAGES, *ROOT.glob("plugins/*/*.cpp")] for line in
-                 re.findall(r"^[ *]*(gst-launch-1.0 .*)", page.read_text().replace("\\\n", " "),
-                            re.MULTILINE)]
+        text = "".join(page.read_text() for page in [*PAGES, *ROOT.glob("plugins/*/*.cpp")])
+        lines = re.findall(r"(?m)^[ *]*(gst-launch-1.0 .*)", re.sub(r"\\\n[ *]*", "", text))
         self.assertGreater(len(lines), 15)
         for line in lines:
             with self.subTest(line):
