@@ -11,7 +11,7 @@
 namespace saliency {
 namespace {
 
-constexpr float kSlope = 3;  // Quantiser steps for each doubling of the density.
+constexpr float kSlope = 2.8F;  // Quantiser steps for each doubling of the density.
 constexpr float kFloor = 0.02F;
 constexpr float kHedge = 0.48F;       // The share of the density that is spread far,
 constexpr double kHedgeReach = 0.16;  // by this share of the root of the frame's area.

@@ -12,8 +12,9 @@ namespace saliency {
 /// Turns maps into quantiser offsets, one for each 16x16 block.
 ///
 /// An offset of -3 log2(density) gives the least error where people look. A map is only a guess, so
-/// about half of it is first spread far around. The offsets are bounded, change slowly from block
-/// to block and from frame to frame, and are all zero for a flat map.
+/// the slope is a little gentler, and about half of the map is first spread far around. The offsets
+/// are bounded, change slowly from block to block and from frame to frame, and are all zero for a
+/// flat map.
 class QpOffsets {
  public:
   static constexpr int kBlock = 16;

@@ -20,8 +20,8 @@ TEST(FixationTable, ReadsTheSameHoweverItWasSaved) {
       "image,x,y\rcafé 1.jpg,10.5,20\rcafé 1.jpg,1003.25,7\r",
       "sep=;\nimage;x;y\ncafé 1.jpg;10,5;20\ncafé 1.jpg;1.003,25;7\n",
       "Y\tNote\t IMAGE \tX\n20\ta, b; c\tcafé 1.jpg\t10.5\n7\t\tcafé 1.jpg\t1,003.25\n",
-      "Study 4, exported today\n\n,,\nimage,x,y,,\n\n\"café 1.jpg\",\"10,5\", 20 "
-      ",,\n,,,\nimage,x,y\ncafé 1.jpg,\"1003,25\",7.0e0\n# end\n",
+      ("Study 4, exported today\n\n,,\nimage,x,y,,\n\n\"café 1.jpg\",\"10,5\", 20 "
+       ",,\n,,,\nimage,x,y\ncafé 1.jpg,\"1003,25\",7.0e0\n# end\n"),
       "image,note,x,y\ncafé 1.jpg,\"two\nlines\",10.5,20\ncafé 1.jpg,\"\"\"\",1 003.25,+7\n",
       "image;x;y\ncafé 1.jpg;10,500;20,000\ncafé 1.jpg;1003,250;7,000\n",
       utf16(u"image\tx\ty\r\ncafé 1.jpg\t10.5\t20\r\ncafé 1.jpg\t1003.25\t7\r\n"),
