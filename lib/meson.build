@@ -9,6 +9,12 @@ hwy_args = [
   '-DHWY_DISABLE_PCLMUL_AES',
 ]
 
+# NEON is always there, so nothing is chosen at run time. Highway marks its NEON functions as
+# needing the crypto extension, and GCC inlines them only into code that does too; none is emitted.
+if host_machine.cpu_family() == 'aarch64'
+  hwy_args += ['-DHWY_COMPILE_ONLY_STATIC', '-march=armv8-a+crypto']
+endif
+
 lib_modules = {
   'attention': ['colormap', 'crop_path', 'cuts', 'density', 'gray_map', 'overlay', 'prior',
                 'qp_offsets', 'regions', 'smoother'],
