@@ -49,7 +49,17 @@ std::string options_in(const std::string& stream) {
                                     : stream.substr(start, stream.find('\0', start) - start);
 }
 
-TEST(X264, WritesTheSameOptionsAsX264enc) {
+// These need x264enc and a decoder, which not every distribution of GStreamer has.
+class X264WithPeers : public testing::Test {
+ protected:
+  void SetUp() override {
+    for (const char* name : {"x264enc", "avdec_h264"}) {
+      if (!Owned<GstElementFactory>(gst_element_factory_find(name))) GTEST_SKIP() << "no " << name;
+    }
+  }
+};
+
+TEST_F(X264WithPeers, WritesTheSameOptionsAsX264enc) {
   for (const std::string properties :
        {"", "pass=qual quantizer=30 bitrate=900",
         "speed-preset=veryfast bframes=1 key-int-max=20 threads=2",
@@ -68,7 +78,7 @@ TEST(X264, WritesTheSameOptionsAsX264enc) {
             theirs.replace(theirs.find("aq=0"), 4, "aq=1:0.00"));
 }
 
-TEST(X264, EncodesAsX264encWithoutStrengthOrWithAFlatMap) {
+TEST_F(X264WithPeers, EncodesAsX264encWithoutStrengthOrWithAFlatMap) {
   const std::string properties = " pass=qual threads=1 speed-preset=veryfast";
   const auto theirs = static_cast<double>(stream_of("x264enc" + properties, 8).size());
   EXPECT_NEAR(
@@ -77,7 +87,7 @@ TEST(X264, EncodesAsX264encWithoutStrengthOrWithAFlatMap) {
   EXPECT_NEAR(stream_of("saliencyx264enc" + properties, 8, bumps({})).size(), theirs, 20);
 }
 
-TEST(X264, TheHotBlockGetsTheBitsInEachModeAndPreset) {
+TEST_F(X264WithPeers, TheHotBlockGetsTheBitsInEachModeAndPreset) {
   Density hot{Planes({12, 8})};
   hot.values.fill(0.5F);
   hot.values.at(8, 2) = 48.5F;
@@ -119,7 +129,7 @@ TEST(X264, RefusesSettingsUnderWhichAttentionCannotCount) {
   }
 }
 
-TEST(X264, NegotiatesProfileLevelAndFormatAndCarriesColour) {
+TEST_F(X264WithPeers, NegotiatesProfileLevelAndFormatAndCarriesColour) {
   for (const std::string wanted : {"profile=constrained-baseline,stream-format=avc",
                                    "profile=main,level=(string)3.1,stream-format=byte-stream",
                                    "profile=high-10", "profile=high-4:2:2-intra", "profile=high"}) {
@@ -167,7 +177,7 @@ TEST(X264, AsksUpstreamForTheBuffersThatItHolds) {
   EXPECT_GT(least_buffers("saliencycrop look-ahead=1000000000"), 30);
 }
 
-TEST(X264, KeepsTheFieldOrderOfEachFrame) {
+TEST_F(X264WithPeers, KeepsTheFieldOrderOfEachFrame) {
   const std::string caps = caps_of("I420", kSize, ",framerate=30/1,interlace-mode=interleaved");
   for (const bool top_first : {false, true}) {
     Harness harness("saliencyx264enc tune=zerolatency ! avdec_h264 max-threads=1", caps);
@@ -183,7 +193,7 @@ TEST(X264, KeepsTheFieldOrderOfEachFrame) {
             "");
 }
 
-TEST(X264, ReportsLatencyAndOrdersTimestamps) {
+TEST_F(X264WithPeers, ReportsLatencyAndOrdersTimestamps) {
   Harness ours("saliencyx264enc threads=1", usual_caps());
   Harness theirs("x264enc threads=1", usual_caps());
   for (const Harness* harness : {&ours, &theirs}) gst_harness_set_live(harness->raw(), TRUE);
