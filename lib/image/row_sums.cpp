@@ -56,7 +56,7 @@ HWY_INLINE void sum_columns(const Reader& read, const uint8_t* from, ptrdiff_t s
     const Vu factor = hn::Set(kU16, weight);
     SALIENCY_UNROLL
     for (int line = 0; line < kVectors * Reader::kSize * kSamples / 64; ++line, upcoming += 64)
-      __builtin_prefetch(upcoming, 0, 2);
+      __builtin_prefetch(upcoming);
     SALIENCY_UNROLL
     for (ptrdiff_t v = 0; v < kVectors; ++v) {
       sums[v] = sums[v] + hn::MulHigh(read(from + row + v * kSamples * Reader::kSize), factor);
