@@ -79,29 +79,32 @@ void Scaler::plan(const FrameLayout& layout, const Rect& rect, const PictureSpec
     coarse_[plane] = plan_rows(plane, colour.height, colour.height);
   }
   for (int c = 0; c < format.component_count; ++c) {
-    colour_filters_[c] = normalising(plan_columns(c, colour.width), c);
+    colour_filters_[c] = normalising(
+        format.rgb ? area_filter(rect.width, colour.width) : plan_columns(c, colour.width), c);
   }
 
   luma_filter_ = normalising(
       format.rgb ? area_filter(rect.width, luma.width) : plan_columns(0, luma.width), 0);
 }
 
-void Scaler::filter_luma(int rows, float* to, int to_stride) {
+// RGB is mixed down to one sample a pixel first, since the filter is slow on widely spread taps.
+void Scaler::filter_rows(RowFilter<int16_t>& filter, RowSums& sums, int rows,
+                         const std::array<float, 3>& rgb_mix, float* to, int to_stride) {
   const PixelFormat& format = *layout_.format;
   if (!format.rgb) {
-    luma_filter_.apply(strip_.row(0), strip_.stride, rows, to, to_stride);
+    filter.apply(sums.row(0), sums.stride, rows, to, to_stride);
     return;
   }
   std::array<int16_t, 4> weights{};
   for (int c = 0; c < 3; ++c)
     weights[format.components[c].offset] =
-        static_cast<int16_t>(std::lround(kLumaWeights[c] * kAverage));
+        static_cast<int16_t>(std::lround(rgb_mix[c] * INT16_MAX));
   const int stride = round_up(rect_.width, 2 * kLanes);
-  int16_t* mixed = grow(mixed_, static_cast<size_t>(stride) * strip_rows_);
+  int16_t* mixed = grow(mixed_, static_cast<size_t>(stride) * rows);
   for (int y = 0; y < rows; ++y)
-    mix_samples(strip_.row(y), rect_.width, format.components[0].step, weights,
+    mix_samples(sums.row(y), rect_.width, format.components[0].step, weights,
                 mixed + ptrdiff_t{y} * stride);
-  luma_filter_.apply(mixed, stride, rows, to, to_stride);
+  filter.apply(mixed, stride, rows, to, to_stride);
 }
 
 void Scaler::read_planes(const Frame& frame, Planes& luma, Planes& colour) {
@@ -118,7 +121,7 @@ void Scaler::read_planes(const Frame& frame, Planes& luma, Planes& colour) {
   for (int top = 0; top < luma.height(); top += strip_rows_) {
     const int rows = std::min(strip_rows_, luma.height() - top);
     for (int y = 0; y < rows; ++y) sum(0, strip_, top + y, strip_.row(y));
-    filter_luma(rows, luma.row(top), luma.stride());
+    filter_rows(luma_filter_, strip_, rows, kLumaWeights, luma.row(top), luma.stride());
     // The first plane's coarse rows come from the strip, so the frame is read only once.
     for (int y = 0; y < rows; y += ratio) {
       sum_rows({reinterpret_cast<const uint8_t*>(strip_.row(y)), ptrdiff_t{2} * strip_.stride,
@@ -131,9 +134,10 @@ void Scaler::read_planes(const Frame& frame, Planes& luma, Planes& colour) {
   }
   if (format.component_count == 1) std::fill_n(colour.row(0, 1), 2 * colour.pitch(), 0);
   for (int c = 0; c < format.component_count; ++c) {
-    RowSums& rows = coarse_[format.components[c].plane];
-    colour_filters_[c].apply(rows.row(0), rows.stride, colour.height(), colour.row(0, c),
-                             colour.stride());
+    std::array<float, 3> only{};
+    only[c] = 1;
+    filter_rows(colour_filters_[c], coarse_[format.components[c].plane], colour.height(), only,
+                colour.row(0, c), colour.stride());
   }
 }
 

@@ -38,7 +38,8 @@ class Scaler {
   RowSums plan_rows(int plane, int outputs, int kept) const;
   Filter plan_columns(int component, int outputs) const;
   RowFilter<int16_t> normalising(const Filter& filter, int component) const;
-  void filter_luma(int rows, float* to, int to_stride);
+  void filter_rows(RowFilter<int16_t>& filter, RowSums& sums, int rows,
+                   const std::array<float, 3>& rgb_mix, float* to, int to_stride);
   void read_planes(const Frame& frame, Planes& luma, Planes& colour);
 
   FrameLayout layout_;
@@ -49,7 +50,7 @@ class Scaler {
   RowSums strip_;                     // A few rows of the first plane, at the luma height.
   std::array<RowSums, 3> coarse_;     // All rows of each plane, at the colour height.
   std::vector<uint16_t> strip_mean_;  // Weights that average strip rows into a coarse row.
-  Buffer<int16_t> mixed_;             // The luma of an RGB strip.
+  Buffer<int16_t> mixed_;             // One sample a pixel, from rows of RGB.
   RowFilter<int16_t> luma_filter_;
   std::array<RowFilter<int16_t>, 3> colour_filters_;
   Planes spare_;

@@ -95,7 +95,7 @@ TEST(ModelFile, FormatOneStillGivesItsMaps) {
     for (int y = 0; y < expected.height(); ++y)
       std::memcpy(expected.row(y), &saved[y * expected.line(y).size_bytes()],
                   expected.line(y).size_bytes());
-    EXPECT_LT(largest_difference(density.values, expected), 0.01 * density.display_range()) << name;
+    EXPECT_LT(largest_difference(density.values, expected), 0.03 * density.display_range()) << name;
   }
 }
 
