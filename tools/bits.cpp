@@ -6,11 +6,11 @@
 #include <atomic>
 #include <map>
 #include <opencv2/core.hpp>
-#include <opencv2/imgproc.hpp>
 
 #include "clip_table.h"
 #include "commands.h"
 #include "core/error.h"
+#include "train/clip_reader.h"
 #include "train/media.h"
 #include "train/rate_curve.h"
 #include "train/scores.h"
@@ -32,11 +32,8 @@ struct Footage {
       return 8 * std::max(1, cvRound(pixels * shrink / 8));
     };
     size = {side(clip.size.width), side(clip.size.height)};
-    for (ClipReader reader(clip.path); frames.size() < most_frames && reader.advance();) {
-      cv::Mat scaled;
-      cv::resize(reader.image(), scaled, {size.width, size.height}, 0, 0, cv::INTER_AREA);
-      cv::cvtColor(scaled, frames.emplace_back(), cv::COLOR_BGR2YUV_I420);
-    }
+    for (ClipReader reader(clip.path); frames.size() < most_frames && reader.advance();)
+      frames.push_back(to_i420(reader.image(), size));
     for (const int frame : clip.watched_frames(0.1)) {
       if (frame < std::ssize(frames))
         gaze[frame] =

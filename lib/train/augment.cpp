@@ -89,7 +89,9 @@ struct Augmenter::View {
   void degrade(const cv::Mat& luma) const {
     cv::Mat other;
     if (softening < 1) {
-      cv::resize(luma, other, {}, softening, softening);
+      // With a size and not a factor, the way back undoes exactly this scaling.
+      cv::resize(luma, other,
+                 {cvCeil(luma.cols * double{softening}), cvCeil(luma.rows * double{softening})});
       cv::resize(other, luma, luma.size());
     }
     if (quality == 0) return;

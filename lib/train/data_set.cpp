@@ -10,6 +10,7 @@
 #include "core/files.h"
 #include "core/settings.h"
 #include "model/presets.h"
+#include "train/clip_reader.h"
 #include "train/fixation_mat.h"
 #include "train/fixation_table.h"
 #include "train/media.h"

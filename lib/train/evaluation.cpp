@@ -5,6 +5,7 @@
 #include <opencv2/core.hpp>
 
 #include "core/error.h"
+#include "train/clip_reader.h"
 #include "train/media.h"
 
 namespace saliency {

@@ -2,6 +2,8 @@
 
 #include "train/examples.h"
 
+#include "train/clip_reader.h"
+
 namespace saliency {
 namespace {
 

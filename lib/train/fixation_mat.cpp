@@ -4,12 +4,16 @@
 
 #include <matio.h>
 
+#define ZLIB_CONST
+#include <zlib.h>
+
 #include <array>
 #include <cmath>
-#include <fstream>
+#include <cstring>
 #include <memory>
 
 #include "core/error.h"
+#include "core/files.h"
 #include "train/text.h"
 
 namespace saliency {
@@ -101,18 +105,33 @@ void add_subject(const Record& subject, Viewing& viewing, size_t& empty) {
   }
 }
 
-// matio returns what it could read of a cut-off variable, and says nothing.
-void check_whole(const std::filesystem::path& path) {
+void check_compressed(std::string_view variable) {
+  z_stream stream{.next_in = reinterpret_cast<const Bytef*>(variable.data()),
+                  .avail_in = static_cast<uInt>(variable.size())};
+  std::vector<Bytef> scratch(1 << 16);
+  int result = inflateInit(&stream);
+  while (result == Z_OK && stream.total_out <= kMaxTableBytes) {
+    stream.next_out = scratch.data();
+    stream.avail_out = scratch.size();
+    result = inflate(&stream, Z_NO_FLUSH);
+  }
+  inflateEnd(&stream);
+  if (result == Z_OK) throw Error("a variable is over the limit of {} bytes", kMaxTableBytes);
+  if (result != Z_STREAM_END) throw Error("the file is damaged: its checksum is wrong");
+}
+
+// matio returns what it could read of a cut-off or damaged variable, and says nothing.
+void check_whole(std::string_view file) {
   constexpr size_t kHeader = 128;
-  std::ifstream file(path, std::ios::binary);
-  std::array<char, 2> order{};
-  file.seekg(kHeader - order.size()).read(order.data(), order.size());
-  const size_t size = file_size(path);
+  const bool swapped = file.at(kHeader - 2) != 'I';
   std::array<uint32_t, 2> tag{};  // A variable's type and length.
-  for (size_t end = kHeader; file.seekg(static_cast<std::streamoff>(end))
-                                 .read(reinterpret_cast<char*>(tag.data()), sizeof tag);) {
-    end += sizeof tag + (order[0] == 'I' ? tag[1] : __builtin_bswap32(tag[1]));
-    if (end > size) throw Error("the file is truncated: {} bytes are missing", end - size);
+  for (file.remove_prefix(kHeader); file.size() >= sizeof tag; file.remove_prefix(tag[1])) {
+    std::memcpy(tag.data(), file.data(), sizeof tag);
+    file.remove_prefix(sizeof tag);
+    for (uint32_t& word : tag) word = swapped ? __builtin_bswap32(word) : word;
+    if (tag[1] > file.size())
+      throw Error("the file is truncated: {} bytes are missing", tag[1] - file.size());
+    if (tag[0] == MAT_T_COMPRESSED) check_compressed(file.substr(0, tag[1]));
   }
 }
 
@@ -124,7 +143,7 @@ Gaze read_fixation_mat(const std::filesystem::path& path) {
   const std::unique_ptr<mat_t, decltype(&Mat_Close)> file(Mat_Open(path.c_str(), MAT_ACC_RDONLY),
                                                           Mat_Close);
   if (!file) throw Error("this is not a MATLAB file");
-  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) check_whole(path);
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) check_whole(read_file(path, kMaxTableBytes));
   const std::unique_ptr<matvar_t, decltype(&Mat_VarFree)> all(Mat_VarRead(file.get(), "fixations"),
                                                               Mat_VarFree);
   if (!all) throw Error("no variable named fixations can be read");

@@ -42,7 +42,7 @@ class RowReader {
       ended_ = false;
       line_ = lines_read_ + 1;
       while (!ended_ && !text_.empty()) feed_line();
-      if (!ended_) csv_fini(&parser_, on_cell, on_row, this);
+      if (!ended_) finish();
       while (!row_.empty() && row_.back().empty()) row_.pop_back();
       if (!row_.empty()) return true;
     }
@@ -50,15 +50,25 @@ class RowReader {
   }
   const Row& row() const { return row_; }
   int line() const { return line_; }
+  // Whether the text ended within quotation marks.
+  bool cut_off() const { return cut_off_; }
   // Whether the row ran over several lines, as after a quotation mark that is never closed.
   bool wrapped() const { return lines_read_ > line_; }
 
  private:
+  // libcsv reports an open quotation mark only when strict, and then does not end the row.
+  void finish() {
+    csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);
+    cut_off_ = csv_fini(&parser_, on_cell, on_row, this) != 0;
+    csv_set_opts(&parser_, 0);
+    if (cut_off_) csv_fini(&parser_, on_cell, on_row, this);
+  }
   void feed_line() {
     size_t length = std::min(text_.find_first_of("\r\n"), text_.size() - 1) + 1;
     if (text_.substr(length - 1).starts_with("\r\n")) ++length;
     const std::string_view line = text_.substr(0, length);
-    if (lines_read_ + 1 == line_ && line.find_first_not_of(" \r\n") == std::string_view::npos)
+    const char* blanks = csv_get_delim(&parser_) == '\t' ? " \r\n" : " \t\r\n";
+    if (lines_read_ + 1 == line_ && line.find_first_not_of(blanks) == std::string_view::npos)
       ++line_;
     csv_parse(&parser_, line.data(), line.size(), on_cell, on_row, this);
     text_.remove_prefix(length);
@@ -89,6 +99,7 @@ class RowReader {
   int line_ = 0;
   int lines_read_ = 0;
   bool ended_ = false;
+  bool cut_off_ = false;
 };
 
 struct Header {
@@ -162,7 +173,7 @@ void for_each_row(std::string_view text, const Header& header,
       const auto holds_a_row = [&](const std::string& cell) {
         return std::ranges::count(cell, header.delimiter) + 1 >= std::ssize(header.cells);
       };
-      if (rows.wrapped() && std::ranges::any_of(row, holds_a_row)) {
+      if (rows.cut_off() || (rows.wrapped() && std::ranges::any_of(row, holds_a_row))) {
         throw Error("a quotation mark is not closed");
       }
       row.resize(header.cells.size());

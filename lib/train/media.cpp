@@ -2,6 +2,8 @@
 
 #include "train/media.h"
 
+#include <glib.h>
+
 #include <mutex>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
@@ -89,6 +91,8 @@ cv::Mat turned_like(const cv::Mat& stored, const cv::Mat& upright) {
 
 // Only one of OpenCV's modes keeps alpha and takes every depth, and only the other reads EXIF.
 cv::Mat decode_upright(std::string& bytes) {
+  if (bytes.starts_with("P7"))
+    throw Error("PAM is not read, as OpenCV mixes up its channels; use PNG");
   cv::Mat image = decode(bytes, is_jpeg(bytes) ? cv::IMREAD_COLOR : cv::IMREAD_UNCHANGED);
   if (image.empty()) throw Error("this is not a picture, or it is cut short");
   if (bytes.find("eXIf") != std::string::npos && !is_jpeg(bytes)) {
@@ -98,13 +102,35 @@ cv::Mat decode_upright(std::string& bytes) {
   return image;
 }
 
+// The level that stands for white.
+double white_of(const cv::Mat& image, const std::string& bytes) {
+  // Binary PGM and PPM state it after the width and the height, and OpenCV does not scale by it.
+  static const GRegex* const netpbm =
+      g_regex_new(R"(^P[56](?:(?:\s|#.*\n)+(\d+)){3})", G_REGEX_RAW, {}, nullptr);
+  g_autoptr(GMatchInfo) match = nullptr;
+  if (g_regex_match(netpbm, bytes.c_str(), {}, &match)) {
+    g_autofree char* level = g_match_info_fetch(match, 1);
+    return g_ascii_strtod(level, nullptr);
+  }
+  if (image.depth() == CV_8U) return 255;
+  if (image.depth() == CV_16U) return 65535;
+  if (image.depth() >= CV_32F && cv::mean(image)[0] <= 1) return 1;
+  throw Error(
+      "its levels have no known white; save it as 8-bit, 16-bit unsigned, or floats in 0..1");
+}
+
 }  // namespace
 
 cv::Mat read_image(const std::filesystem::path& path) {
   std::string bytes = read_file(path, kMaxImageBytes);
-  cv::Mat image = naming(path.string(), [&] { return decode_upright(bytes); });
-  if (image.depth() != CV_8U)
-    image.convertTo(image, CV_8U, image.depth() == CV_16U ? 1.0 / 257 : 255);
+  cv::Mat image = naming(path.string(), [&] {
+    cv::Mat decoded = decode_upright(bytes);
+    decoded.convertTo(decoded, CV_8U, 255 / white_of(decoded, bytes));
+    return decoded;
+  });
+  // A 32-bit BMP may have zeros for padding where another has alpha.
+  if (bytes.starts_with("BM") && image.channels() == 4 && cv::sum(image)[3] == 0)
+    cv::cvtColor(image, image, cv::COLOR_BGRA2BGR);
   if (image.channels() == 1) cv::cvtColor(image, image, cv::COLOR_GRAY2BGR);
   return image;
 }
@@ -120,10 +146,12 @@ cv::Mat read_marks(const std::filesystem::path& path) {
 }
 
 void write_image(const std::filesystem::path& path, const cv::Mat& image) {
-  if (!cv::haveImageWriter(path.string()))
-    throw Error("cannot write {}: name it .png or .jpg", path.string());
   std::vector<uint8_t> bytes;
-  cv::imencode(path.extension().string(), image, bytes);
+  try {
+    CV_Assert(cv::imencode(path.extension().string(), image, bytes));
+  } catch (const cv::Exception&) {
+    throw Error("cannot write {}: name it .png or .jpg", path.string());
+  }
   write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
@@ -153,6 +181,20 @@ cv::Mat mat_of(const Planes& planes, int channel) {
           planes.stride() * sizeof(float)};
 }
 
+cv::Mat to_i420(const cv::Mat& image, Size size) {
+  cv::Mat scaled;
+  cv::Mat planes;
+  cv::resize(image, scaled, {size.width, size.height}, 0, 0, cv::INTER_AREA);
+  cv::cvtColor(scaled, planes, cv::COLOR_BGR2YUV_I420);
+  // That takes the colour of each 2x2 block from its first pixel, where the mean is wanted.
+  cv::Mat blocks;
+  cv::resize(scaled, blocks, scaled.size() / 2, 0, 0, cv::INTER_AREA);
+  cv::resize(blocks, scaled, scaled.size(), 0, 0, cv::INTER_NEAREST);
+  cv::cvtColor(scaled, blocks, cv::COLOR_BGR2YUV_I420);
+  blocks.rowRange(size.height, blocks.rows).copyTo(planes.rowRange(size.height, planes.rows));
+  return planes;
+}
+
 CompactImage::CompactImage(const cv::Mat& image, double most_pixels) {
   cv::Mat opaque = image;
   if (image.channels() == 4) {
@@ -165,9 +207,7 @@ CompactImage::CompactImage(const cv::Mat& image, double most_pixels) {
   }
   const double shrink = std::min(1.0, std::sqrt(most_pixels / static_cast<double>(image.total())));
   const auto even = [shrink](int side) { return 2 * std::max(1, cvRound(side * shrink / 2)); };
-  cv::Mat small;
-  cv::resize(opaque, small, {even(image.cols), even(image.rows)}, 0, 0, cv::INTER_AREA);
-  cv::cvtColor(small, planes_, cv::COLOR_BGR2YUV_I420);
+  planes_ = to_i420(opaque, {even(image.cols), even(image.rows)});
 }
 
 Frame CompactImage::frame() const {
@@ -176,31 +216,6 @@ Frame CompactImage::frame() const {
   return {{&PixelFormat::named("I420"), size, {.full_range = false}},
           {planes_.data, chroma, chroma + size.area() / 4},
           {size.width, size.width / 2, size.width / 2}};
-}
-
-ClipReader::ClipReader(const std::filesystem::path& path)
-    : capture_(absolute(path).string(), cv::CAP_FFMPEG), rate_(capture_.get(cv::CAP_PROP_FPS)) {
-  if (!capture_.isOpened() || !(rate_ > 0))
-    throw Error("{}: this is not a video that can be read", path.string());
-}
-
-Size ClipReader::size() const {
-  return {cvRound(capture_.get(cv::CAP_PROP_FRAME_WIDTH)),
-          cvRound(capture_.get(cv::CAP_PROP_FRAME_HEIGHT))};
-}
-
-int ClipReader::count_frames() {
-  const double stated = capture_.get(cv::CAP_PROP_FRAME_COUNT);
-  if (stated >= 1 && stated <= 1e8) return cvRound(stated);
-  int count = 0;
-  while (advance()) ++count;
-  return count;
-}
-
-cv::Mat ClipReader::image() {
-  cv::Mat image;
-  capture_.retrieve(image);
-  return image;
 }
 
 }  // namespace saliency

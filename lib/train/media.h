@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// Pictures and clips on disk, by way of OpenCV.
+// Pictures on disk, by way of OpenCV.
 #pragma once
 
 #include <filesystem>
 #include <opencv2/core/mat.hpp>
-#include <opencv2/videoio.hpp>
 
 #include "core/planes.h"
 #include "image/frame.h"
@@ -29,6 +28,9 @@ std::vector<std::filesystem::path> list_images(const std::filesystem::path& fold
 Frame frame_of(const cv::Mat& image);
 cv::Mat mat_of(const Planes& planes, int channel = 0);
 
+/// Scales BGR to an even size, as BT.601 I420 of limited range.
+cv::Mat to_i420(const cv::Mat& image, Size size);
+
 /// An 8-bit I420 image of even size, half the memory of the BGR or BGRA that it is made from.
 class CompactImage {
  public:
@@ -40,26 +42,6 @@ class CompactImage {
 
  private:
   cv::Mat planes_;
-};
-
-class ClipReader {
- public:
-  /// Throws Error, naming the file.
-  explicit ClipReader(const std::filesystem::path& path);
-
-  Size size() const;
-  double rate() const { return rate_; }
-  /// As the container states it, or else by reading to the end.
-  int count_frames();
-
-  /// Moves to the next frame; false at the end.
-  bool advance() { return capture_.grab(); }
-  /// The current frame as BGR.
-  cv::Mat image();
-
- private:
-  cv::VideoCapture capture_;
-  double rate_;
 };
 
 }  // namespace saliency

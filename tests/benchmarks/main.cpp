@@ -9,6 +9,7 @@
 
 #include "core/simd.h"
 #include "timing.h"
+#include "train/clip_reader.h"
 #include "train/media.h"
 
 namespace saliency::bench {

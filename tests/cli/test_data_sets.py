@@ -69,7 +69,10 @@ class DataSets(Case):
         (self.folder / "set/images").rename(self.folder / "set/stimuli")
         self.assertEqual(self.scores(), self.expected)
         path = self.folder / "set/fixations.mat"
-        path.write_bytes(path.read_bytes()[:-9])
+        whole = path.read_bytes()
+        path.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+        self.refuse("fixations.mat: the file is damaged", *EVAL)
+        path.write_bytes(whole[:-9])
         self.refuse("fixations.mat: the file is truncated", *EVAL)
 
     def test_fixation_images(self):
@@ -116,14 +119,14 @@ class DataSets(Case):
         self.assertEqual(nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., 2])),
                          nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., [2] * 3])))
 
-    def test_clips_with_no_stated_length_or_the_wrong_clock(self):
-        self.make_clips("clips")
-        clip = self.folder / "clips/videos/square.mp4"
-        expected = self.succeed(*EVAL[:-1], "clips").stdout
-        self.succeed("sh", "-c", 'ffmpeg -i "$0" -c copy -f matroska - >piped; mv piped "$0"', clip)
-        self.assertEqual(self.succeed(*EVAL[:-1], "clips").stdout, expected)
-        self.write_table("clips", [("square", 5, 5, 734000, 100)], "video,x,y,start_ms,duration_ms")
-        self.refuse("start_ms counts from", *EVAL[:-1], "clips")
+    def test_levels_are_scaled_to_white_or_refused(self):
+        for picture in self.pictures:
+            levels = np.rint(cv2.imread(str(picture))[..., ::-1] * (1023 / 255)).astype(">u2")
+            picture.write_bytes(b"P6\n# ten bits\n160 90\n1023\n" + levels.tobytes())
+        self.assertEqual(self.scores(), self.expected)
+        for kind in (np.int16, np.float32):
+            self.pictures[0].write_bytes(cv2.imencode(".tif", np.full((90, 160), 200, kind))[1])
+            self.refuse("café 0.png: its levels have no known white", *EVAL)
 
     def test_a_picture_that_declares_a_huge_size_is_refused_unread(self):
         small = bytearray(cv2.imencode(".bmp", np.zeros((2, 2, 3), np.uint8))[1].tobytes())

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+}
+
+#include "image/frame.h"
+
+namespace saliency {
+
+struct ReleaseAv {
+  void operator()(AVFormatContext* file) const { avformat_close_input(&file); }
+  void operator()(AVCodecContext* codec) const { avcodec_free_context(&codec); }
+  void operator()(AVPacket* packet) const { av_packet_free(&packet); }
+  void operator()(AVFrame* frame) const { av_frame_free(&frame); }
+};
+
+template <typename T>
+using AvOwned = std::unique_ptr<T, ReleaseAv>;
+
+/// The packets of a file's video. Throws Error if the file is no video, or is cut short.
+class Demuxer {
+ public:
+  explicit Demuxer(const std::filesystem::path& path);
+
+  const AVStream& stream() const { return *stream_; }
+  /// Frames a second; where that varies, the rate on whose ticks they fall.
+  double rate() const { return rate_; }
+  /// How the frames are turned for showing.
+  Orientation orientation() const;
+  /// Whether timestamps may start afresh in mid-file, as in joined transport streams.
+  bool may_jump() const { return (file_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+
+  /// Null at the end. The packet lasts until the next call.
+  const AVPacket* next();
+
+ private:
+  void check_length() const;
+
+  AvOwned<AVFormatContext> file_;
+  AvOwned<AVPacket> packet_{av_packet_alloc()};
+  AVStream* stream_ = nullptr;
+  double rate_ = 0;
+  double reached_ = 0;  // The end of the latest packet of any stream, in seconds.
+  int64_t packets_ = 0;
+};
+
+}  // namespace saliency

@@ -1,0 +1,81 @@
+import json
+
+import cv2
+import numpy as np
+from support import Case
+
+EVAL = ("gst-saliency", "eval", "--json", "-m", "lcksvd/fast", "--data", "set")
+
+
+class Clips(Case):
+    """Each form of one clip scores as the plain one does, or is refused."""
+
+    def setUp(self):
+        super().setUp()
+        self.make_clips("set")
+        self.clip = self.folder / "set/videos/square.mp4"
+        self.expected = self.nss()
+        self.clip.rename(self.folder / "plain.mp4")
+
+    def nss(self):
+        return json.loads(self.succeed(*EVAL).stdout)["nss"]
+
+    def convert(self, options, source="plain.mp4", target=None):
+        self.succeed("ffmpeg", "-y", "-i", source, *options.split(), target or self.clip)
+        return (self.folder / (target or self.clip)).read_bytes()
+
+    def test_containers(self):
+        for container in ("matroska", "mpegts", "flv", "h264", "avi"):
+            self.convert(f"-c copy -f {container}")
+            self.assertAlmostEqual(self.nss(), self.expected, delta=0.1 * self.expected,
+                                   msg=container)
+        self.succeed("sh", "-c", 'ffmpeg -i plain.mp4 -c copy -f matroska - >"$0"', self.clip)
+        self.assertEqual(self.nss(), self.expected)
+
+    def test_rotation_tags(self):
+        for stored, angle in (("transpose=clock", 90), ("transpose=cclock", 270),
+                              ("hflip,vflip", 180)):
+            self.convert(f"-vf {stored} -qp 0", target="turned.mp4")
+            self.convert(f"-c copy -metadata:s:v rotate={angle}", "turned.mp4")
+            self.assertAlmostEqual(self.nss(), self.expected, 2, angle)
+
+    def test_a_variable_frame_rate(self):
+        self.convert("-vf select=gt(n\\,40)+not(mod(n\\,2)) -vsync vfr -qp 0", target="sparse.mp4")
+        self.convert("-vf fps=30 -qp 0", "sparse.mp4")
+        steady = self.nss()
+        self.convert("-c copy", "sparse.mp4")
+        self.assertEqual(self.nss(), steady)
+
+    def test_joined_streams_of_two_sizes(self):
+        self.clip.write_bytes(
+            self.convert("-vf trim=end_frame=30 -qp 0 -f mpegts") +
+            self.convert("-vf trim=start_frame=30,setpts=PTS-STARTPTS,scale=640:360 -qp 0 "
+                         "-f mpegts"))
+        self.assertAlmostEqual(self.nss(), self.expected, delta=0.05 * self.expected)
+
+    def test_colour_follows_the_tags_or_else_the_size(self):
+        cv2.imwrite(str(self.folder / "red.png"), np.full((180, 320, 3), (30, 30, 230), np.uint8))
+        for options in ("320:180:out_color_matrix=bt601",
+                        "1280:720:out_color_matrix=bt709",
+                        "320:180:out_color_matrix=bt709 -colorspace bt709",
+                        "320:180:out_range=full -color_range pc"):
+            self.convert(f"-vf loop=29:1,scale={options} -pix_fmt yuv420p -c:v ffv1 -f matroska",
+                         "red.png")
+            self.succeed(*EVAL, "--contact-sheet", "sheet.png")
+            sheet = cv2.imread(str(self.folder / "sheet.png")).astype(int)
+            self.assertGreater(np.mean(abs(sheet - (30, 30, 230)).max(2) <= 4), 0.1, options)
+
+    def test_a_cut_off_or_damaged_clip_is_refused(self):
+        for options in ("-movflags faststart", "-f matroska", "-f avi"):
+            whole = self.convert(f"-g 1 {options}")
+            self.clip.write_bytes(whole[:len(whole) * 6 // 10])
+            self.refuse("square.mp4: the video is cut short", *EVAL)
+        whole = self.convert("-g 1")
+        third = len(whole) // 3
+        self.clip.write_bytes(whole[:third] + bytes(third // 2) + whole[third + third // 2:])
+        self.refuse("square.mp4: the video is damaged after", *EVAL)
+
+    def test_gaze_on_another_clock_is_refused(self):
+        self.convert("-c copy")
+        self.write_table("set", [("square", 5, 5, 734000, 100)], "video,x,y,start_ms,duration_ms")
+        self.refuse("start_ms counts from", *EVAL)
