@@ -43,8 +43,9 @@ if not have_plugins
 endif
 test_env.prepend('GST_PLUGIN_PATH', plugin_dir)
 gst_check_dep = dependency('gstreamer-check-1.0', include_type: 'system')
-check = executable('element-test', 'check/analyser_test.cpp', 'check/consumers_test.cpp',
-  'check/faults_test.cpp', 'check/harness.cpp', 'check/lifecycle_test.cpp', 'check/meta_test.cpp',
+check = executable('element-test', 'check/analyser_test.cpp', 'check/attach_test.cpp',
+  'check/consumers_test.cpp', 'check/faults_test.cpp', 'check/filter_test.cpp', 'check/harness.cpp',
+  'check/lifecycle_test.cpp', 'check/meta_test.cpp',
   have_x264 ? 'check/x264_test.cpp' : [],
   get_option('b_sanitize') == 'thread' ? 'check/visible_locks.cpp' : [],
   export_dynamic: true,
@@ -67,7 +68,7 @@ endif
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
 if python.found() and have_trainer and have_x264 and have_examples
   test_env.set('SALIENCY_BUILD', meson.project_build_root())
-  foreach name : ['commands', 'data_sets', 'examples', 'manual']
+  foreach name : ['clips', 'commands', 'data_sets', 'examples', 'manual']
     test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], env: test_env,
          workdir: meson.current_source_dir() / 'cli', depends: [plugins, tool],
          suite: 'programs', timeout: 600)

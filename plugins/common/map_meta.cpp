@@ -69,13 +69,15 @@ bool read_map(GstBuffer* buffer, const Rect& visible, Density& density) {
   return true;
 }
 
-void MissingMap::note(const Element& element, const char* outcome) {
-  if (std::exchange(warned_, true)) return;
-  element.post(
+const Density* MapReader::read(GstBuffer* frame, const Rect& visible) {
+  if (read_map(frame, visible, density_)) return &density_;
+  if (std::exchange(warned_, true)) return nullptr;
+  element_.post(
       GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "A frame has no saliency map",
-      std::string(outcome) +
+      std::string(outcome_) +
           ". Either no analyser is upstream, an element between has dropped the map, or the "
           "first analysis is still running in the background.");
+  return nullptr;
 }
 
 GQuark saliency_region_type() {

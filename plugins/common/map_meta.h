@@ -31,14 +31,20 @@ class SharedMap {
 /// Reads a buffer's map. False if it has none, or one that is not a density or lies out of view.
 bool read_map(GstBuffer* buffer, const Rect& visible, Density& density);
 
-/// Warns, once a run, that a consumer has been given a frame with no map.
-class MissingMap {
+/// Reads the maps for a consumer, and warns, once a run, of a frame that has none.
+class MapReader {
  public:
   /// `outcome` says what the element does with such a frame.
-  void note(const Element& element, const char* outcome);
+  MapReader(const Element& element, const char* outcome) : element_(element), outcome_(outcome) {}
+
+  /// Null if the frame has no map. The map lasts until the next call.
+  const Density* read(GstBuffer* frame, const Rect& visible);
   void reset() { warned_ = false; }
 
  private:
+  const Element& element_;
+  const char* outcome_;
+  Density density_;
   bool warned_ = false;
 };
 

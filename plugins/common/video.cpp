@@ -134,11 +134,13 @@ GrayImage MappedFrame::gray() const {
           frame_.layout.format->depth};
 }
 
-std::optional<Orientation> orientation_of(GstEvent* tag_event) {
+Orientation orientation_after(GstEvent* event, Orientation before) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) return {};
+  if (GST_EVENT_TYPE(event) != GST_EVENT_TAG) return before;
   GstTagList* tags = nullptr;
-  gst_event_parse_tag(tag_event, &tags);
+  gst_event_parse_tag(event, &tags);
   GstVideoOrientationMethod method = GST_VIDEO_ORIENTATION_IDENTITY;
-  if (!gst_video_orientation_from_tag(tags, &method)) return {};
+  if (!gst_video_orientation_from_tag(tags, &method)) return before;
   switch (method) {
     case GST_VIDEO_ORIENTATION_90R:
       return Orientation{true, true, false};

@@ -55,8 +55,8 @@ class MappedFrame {
   Frame frame_;
 };
 
-/// The orientation that a tag event gives, if it gives one.
-std::optional<Orientation> orientation_of(GstEvent* tag_event);
+/// The orientation of the frames that follow an event: a tag sets it, and a new stream clears it.
+Orientation orientation_after(GstEvent* event, Orientation before);
 
 /// Gives frames their times, from their timestamps or failing that from the frame rate.
 class FrameClock {

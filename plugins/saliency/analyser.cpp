@@ -42,7 +42,6 @@ void AnalyserElement::set_property(GParamSpec* spec, const GValue* value) {
 bool AnalyserElement::start() {
   const std::lock_guard lock(load_mutex_);
   if (!load(text("model"), GST_MESSAGE_ERROR)) return false;
-  late_ = false;
   run_ = std::make_unique<Run>();
   return true;
 }
@@ -93,7 +92,7 @@ bool AnalyserElement::use_background(int interval) {
   // One frame's stall counts in full, however many frames are skipped after it.
   return *run.live && run.pacer.use_background(
                           run.stream.seconds(),
-                          (run.period > 0 ? run.period : 1.0 / 30) * std::min(interval, 2), late_);
+                          (run.period > 0 ? run.period : 1.0 / 30) * std::min(interval, 2), late());
 }
 
 void AnalyserElement::analyse(GstBuffer* frame) {
@@ -187,14 +186,6 @@ void AnalyserElement::class_init(GstBaseTransformClass* klass) {
                          "Threads for one analysis; 0 takes one for each processor. The map does "
                          "not depend on it",
                          0, 256, usual.threads, kLive)});
-  klass->src_event = [](GstBaseTransform* object, GstEvent* event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) {
-      GstClockTimeDiff lateness = 0;
-      gst_event_parse_qos(event, nullptr, nullptr, &lateness, nullptr);
-      self<AnalyserElement>(object).late_ = lateness > 0;
-    }
-    return base_class().src_event(object, event);
-  };
 }
 
 }  // namespace saliency::gst

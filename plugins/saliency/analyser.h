@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <atomic>
-
 #include "common/map_meta.h"
 #include "model/stream.h"
 #include "saliency/features_meta.h"
@@ -66,7 +64,6 @@ class AnalyserElement : public MapFilter {
   std::mutex choice_mutex_;  // Guards chosen_, whose model is null while the element is stopped.
   Choice chosen_;
   std::recursive_mutex load_mutex_;  // Keeps the `model` property and chosen_ in step.
-  std::atomic<bool> late_ = false;
   std::unique_ptr<Run> run_;
 };
 

@@ -23,6 +23,7 @@ namespace saliency::gst {
 namespace {
 
 constexpr size_t kMostFramesAhead = 300;
+constexpr int kHighestUsualRate = 60;
 
 class CropElement : public VideoFilter {
  public:
@@ -37,8 +38,9 @@ class CropElement : public VideoFilter {
   void set_property(GParamSpec* spec, const GValue* value) override {
     VideoFilter::set_property(spec, value);
     if (g_str_equal(spec->name, "aspect-ratio")) gst_base_transform_reconfigure_src(transform());
-    if (g_str_equal(spec->name, "look-ahead"))
-      gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(element())));
+    if (!g_str_equal(spec->name, "look-ahead")) return;
+    gst_base_transform_reconfigure_sink(transform());  // Its pool may have to grow.
+    gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(element())));
   }
 
  private:
@@ -86,7 +88,7 @@ class CropElement : public VideoFilter {
   }
 
   bool start() override {
-    missing_.reset();
+    maps_.reset();
     return true;
   }
 
@@ -97,31 +99,13 @@ class CropElement : public VideoFilter {
     planned_ = {};
   }
 
+  // An event must not overtake the frames that wait, but tags come too often to stop waiting for.
   void on_event(GstEvent* event) override {
-    switch (GST_EVENT_TYPE(event)) {
-      case GST_EVENT_FLUSH_STOP:
-        forget();
-        break;
-      case GST_EVENT_TAG:
-        if (const auto turned = orientation_of(event)) turn(turned->transpose);
-        break;
-      case GST_EVENT_STREAM_START:
-        turn(false);
-        [[fallthrough]];
-      case GST_EVENT_CAPS:
-      case GST_EVENT_SEGMENT:
-      case GST_EVENT_SEGMENT_DONE:
-      case GST_EVENT_GAP:
-      case GST_EVENT_EOS:
-        drain();
-        break;
-      default:
-        break;
-    }
-  }
-
-  void turn(bool on_its_side) {
-    if (on_its_side_.exchange(on_its_side) != on_its_side)
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_FLUSH_STOP) forget();
+    const Orientation next = orientation_after(event, orientation());
+    if (type != GST_EVENT_TAG || next != orientation()) drain();
+    if (on_its_side_.exchange(next.transpose) != next.transpose)
       gst_base_transform_reconfigure_src(transform());
   }
 
@@ -139,12 +123,10 @@ class CropElement : public VideoFilter {
 
   void observe(const Waiting& waiting) {
     const Rect visible = visible_rect(waiting.frame.get(), in_info());
-    const bool mapped = read_map(waiting.frame.get(), visible, density_);
-    if (!mapped) missing_.note(*this, "the window stays where it is");
     faces_.clear();
     if (integer("keep-faces") != 0)
       read_regions(waiting.frame.get(), visible, RegionKind::kFace, faces_);
-    path_.observe(mapped ? &density_ : nullptr, faces_, waiting.elapsed);
+    path_.observe(maps_.read(waiting.frame.get(), visible), faces_, waiting.elapsed);
   }
 
   // The output size may change while frames are waiting.
@@ -197,6 +179,7 @@ class CropElement : public VideoFilter {
                       window_.width, window_.height};
     copy_window(from.frame(), window, MappedFrame(out, out_info(), GST_MAP_WRITE).frame());
     metas_.carry(frame, window, out);
+    set_view({window.x - visible.x, window.y - visible.y, window.width, window.height});
     if (integer("post-messages") != 0) {
       Owned<GstStructure> message = frame_message("saliencycrop", frame);
       gst_structure_set(message.get(), "x", G_TYPE_INT, window.x, "y", G_TYPE_INT, window.y,
@@ -220,10 +203,10 @@ class CropElement : public VideoFilter {
                             GST_CLOCK_TIME_IS_VALID(most) ? most + delay : most);
     } else if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION && delay > 0) {
       // Upstream's pool must have room for the frames that wait here.
+      const bool steady = in_info().fps_n > 0;
       const guint64 frames =
-          in_info().fps_n > 0
-              ? gst_util_uint64_scale_ceil(delay, in_info().fps_n, in_info().fps_d * GST_SECOND)
-              : 0;
+          gst_util_uint64_scale_ceil(delay, steady ? in_info().fps_n : kHighestUsualRate,
+                                     (steady ? in_info().fps_d : 1) * GST_SECOND);
       gst_query_add_allocation_pool(query, nullptr, in_info().size,
                                     std::min<guint64>(frames, kMostFramesAhead) + 1, 0);
     }
@@ -234,12 +217,11 @@ class CropElement : public VideoFilter {
 
   std::atomic<bool> on_its_side_ =
       false;  // A tag says that the frames are shown turned by a quarter.
-  MissingMap missing_;
+  MapReader maps_{*this, "the window stays where it is"};
   std::deque<Waiting> waiting_;
   std::pair<Size, Size> planned_;  // The frame and the window that path_ is set up for.
   CropPath path_;
   Rect window_;
-  Density density_;
   std::vector<Area> faces_;
   CropMetas metas_;
 };
@@ -294,9 +276,11 @@ void CropElement::class_init(GstBaseTransformClass* klass) {
       direction == GST_PAD_SINK ? self<CropElement>(object).add_windows(known, other.get())
                                 : add_any_size(known, other.get());
     }
-    return filter != nullptr
+    if (filter == nullptr) return other.release();
+    // Only among windows does this element have a preference.
+    return direction == GST_PAD_SINK
                ? gst_caps_intersect_full(other.get(), filter, GST_CAPS_INTERSECT_FIRST)
-               : other.release();
+               : gst_caps_intersect_full(filter, other.get(), GST_CAPS_INTERSECT_FIRST);
   };
   klass->query = [](GstBaseTransform* object, GstPadDirection direction,
                     GstQuery* query) -> gboolean {

@@ -6,6 +6,8 @@ namespace saliency::gst {
 
 VideoFilter::VideoFilter(GstBaseTransform* transform) : Element(transform) {
   gst_base_transform_set_in_place(transform, TRUE);
+  // Else upstream would be asked first for frames as gray or as small as the output.
+  gst_base_transform_set_prefer_passthrough(transform, FALSE);
 }
 
 GstBaseTransformClass& VideoFilter::base_class() {
@@ -31,13 +33,9 @@ void VideoFilter::post_message(Owned<GstStructure> message) const {
 
 bool VideoFilter::handle_event(GstEvent* event) {
   on_event(event);
+  orientation_ = orientation_after(event, orientation_);
   switch (GST_EVENT_TYPE(event)) {
-    case GST_EVENT_TAG:
-      orientation_ = orientation_of(event).value_or(orientation_);
-      break;
     case GST_EVENT_STREAM_START:
-      orientation_ = {};
-      [[fallthrough]];
     case GST_EVENT_FLUSH_STOP:
     case GST_EVENT_SEGMENT:
     case GST_EVENT_GAP:
@@ -56,11 +54,29 @@ void VideoFilter::begin_frame(GstBuffer* frame) {
   before_frame(frame);
 }
 
+void VideoFilter::set_view(const Rect& shown) {
+  const std::lock_guard lock(view_mutex_);
+  view_ = {shown, {out_info_.width, out_info_.height}};
+}
+
+GstEvent* VideoFilter::point_at_input(GstEvent* navigation) {
+  double x = 0;
+  double y = 0;
+  const std::lock_guard lock(view_mutex_);
+  const auto& [shown, output] = view_;
+  if (shown.empty() || !gst_navigation_event_get_coordinates(navigation, &x, &y)) return navigation;
+  navigation = gst_event_make_writable(navigation);
+  gst_navigation_event_set_coordinates(navigation, shown.x + x * shown.width / output.width,
+                                       shown.y + y * shown.height / output.height);
+  return navigation;
+}
+
 void VideoFilter::class_init(GstBaseTransformClass* klass) {
   gst_type_mark_as_plugin_api(G_TYPE_FROM_CLASS(klass), {});
   klass->start = [](GstBaseTransform* object) -> gboolean {
     auto& filter = self<VideoFilter>(object);
     filter.clock_.reset();
+    filter.late_ = false;
     return filter.guarded(false, [&] { return filter.start(); });
   };
   klass->stop = [](GstBaseTransform* object) -> gboolean {
@@ -78,6 +94,7 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
     if (filter.in_info_.finfo == nullptr || !gst_video_info_is_equal(&info, &filter.in_info_))
       filter.clock_.reset();
     filter.in_info_ = info;
+    filter.set_view({0, 0, info.width, info.height});
     return TRUE;
   };
   klass->sink_event = [](GstBaseTransform* object, GstEvent* event) -> gboolean {
@@ -86,6 +103,16 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
     if ((gst_event_type_get_flags(GST_EVENT_TYPE(event)) & GST_EVENT_TYPE_SERIALIZED) != 0)
       filter.guarded(false, [&] { return filter.handle_event(event); });
     return base_class().sink_event(object, event);
+  };
+  klass->src_event = [](GstBaseTransform* object, GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION)
+      event = self<VideoFilter>(object).point_at_input(event);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) {
+      GstClockTimeDiff lateness = 0;
+      gst_event_parse_qos(event, nullptr, nullptr, &lateness, nullptr);
+      self<VideoFilter>(object).late_ = lateness > 0;
+    }
+    return base_class().src_event(object, event);
   };
   klass->prepare_output_buffer = [](GstBaseTransform* object, GstBuffer* in, GstBuffer** out) {
     auto& filter = self<VideoFilter>(object);
@@ -150,11 +177,13 @@ void VideoFilter::allocate_frames(GstBaseTransformClass* klass) {
   klass->transform_meta = copies_meta;
 }
 
-gboolean VideoFilter::copies_meta(GstBaseTransform* object, GstBuffer* out, GstMeta* meta,
-                                  GstBuffer* in) {
+gboolean VideoFilter::copies_meta(GstBaseTransform* /*object*/, GstBuffer* /*out*/, GstMeta* meta,
+                                  GstBuffer* /*in*/) {
   // A new frame must not keep the input's memory from going back to its pool.
-  return meta->info->api != GST_PARENT_BUFFER_META_API_TYPE &&
-         base_class().transform_meta(object, out, meta, in);
+  if (meta->info->api == GST_PARENT_BUFFER_META_API_TYPE) return FALSE;
+  // As in GstVideoFilter, any tag but "video" says that the meta depends on what has changed.
+  const char* const* tags = gst_meta_api_type_get_tags(meta->info->api);
+  return tags == nullptr || (g_str_equal(tags[0], GST_META_TAG_VIDEO_STR) && tags[1] == nullptr);
 }
 
 }  // namespace saliency::gst

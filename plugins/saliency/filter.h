@@ -4,6 +4,8 @@
 
 #include <gst/base/gstbasetransform.h>
 
+#include <atomic>
+
 #include "common/element.h"
 #include "common/video.h"
 
@@ -30,6 +32,11 @@ class VideoFilter : public Element {
   Orientation orientation() const { return orientation_; }
   /// The time of the frame being processed.
   const FrameClock::Tick& tick() const { return tick_; }
+
+  /// Whether the sink last reported a frame as late.
+  bool late() const { return late_; }
+  /// Says which part of the input the output shows, so that mouse events can be led back.
+  void set_view(const Rect& shown);
 
   /// A bus message's structure, with the frame's timestamp, stream-time and running-time in it.
   Owned<GstStructure> frame_message(const char* name, GstBuffer* frame) const;
@@ -58,12 +65,16 @@ class VideoFilter : public Element {
  private:
   bool handle_event(GstEvent* event);
   void begin_frame(GstBuffer* frame);
+  GstEvent* point_at_input(GstEvent* navigation);
 
   GstVideoInfo in_info_{};
   GstVideoInfo out_info_{};
   Orientation orientation_;
   FrameClock clock_;
   FrameClock::Tick tick_;
+  std::atomic<bool> late_ = false;
+  std::mutex view_mutex_;       // Guards view_.
+  std::pair<Rect, Size> view_;  // The part shown, and the size that it is shown at.
 };
 
 }  // namespace saliency::gst

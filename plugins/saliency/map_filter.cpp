@@ -37,7 +37,10 @@ void fixate_size(const GstVideoInfo& in, GstStructure* out) {
 
 void MapFilter::set_property(GParamSpec* spec, const GValue* value) {
   VideoFilter::set_property(spec, value);
-  if (g_str_equal(spec->name, "output")) gst_base_transform_reconfigure_src(transform());
+  if (!g_str_equal(spec->name, "output")) return;
+  gst_base_transform_reconfigure_src(transform());
+  // Frames that pass through must be laid out as downstream can take them.
+  gst_base_transform_reconfigure_sink(transform());
 }
 
 Owned<GstCaps> MapFilter::other_caps(GstPadDirection direction, GstCaps* caps) const {

@@ -29,7 +29,7 @@ class OverlayElement : public VideoFilter {
 
  private:
   bool start() override {
-    missing_.reset();
+    maps_.reset();
     return true;
   }
 
@@ -37,18 +37,16 @@ class OverlayElement : public VideoFilter {
     const Rect visible = visible_rect(buffer, in_info());
     const OverlayOptions options{choice<OverlayMode>("mode"), number("opacity"),
                                  choice<Colormap>("colormap")};
-    if (!read_map(buffer, visible, density_)) {
-      missing_.note(*this, "it is passed on as it is");
-    } else if (options.opacity > 0) {
+    const Density* density = maps_.read(buffer, visible);
+    if (density != nullptr && options.opacity > 0) {
       read_regions(buffer, visible, RegionKind::kSalient, regions_);
-      overlay_.draw(density_, options, regions_,
+      overlay_.draw(*density, options, regions_,
                     MappedFrame(buffer, in_info(), GST_MAP_READWRITE).frame());
     }
     return GST_FLOW_OK;
   }
 
-  MissingMap missing_;
-  Density density_;
+  MapReader maps_{*this, "it is passed on as it is"};
   std::vector<Area> regions_;
   Overlay overlay_;
 };

@@ -31,7 +31,7 @@ class RoiElement : public VideoFilter {
 
  private:
   bool start() override {
-    missing_.reset();
+    maps_.reset();
     tracker_ = {};
     frames_ = 0;
     return open_log();
@@ -81,13 +81,12 @@ class RoiElement : public VideoFilter {
 
   GstFlowReturn process(GstBuffer* frame) override {
     const Rect visible = visible_rect(frame, in_info());
-    if (read_map(frame, visible, density_)) {
+    if (const Density* density = maps_.read(frame, visible)) {
       const auto regions = tracker_.update(
-          density_, {integer("max-regions"), number("threshold"), number("min-share")},
+          *density, {integer("max-regions"), number("threshold"), number("min-share")},
           tick().elapsed);
       report_.assign(regions, tracker_.focus(), visible, number("strength"));
     } else {
-      missing_.note(*this, "it gets no regions");
       report_.assign({}, {}, visible, 0);
     }
     report_.attach(frame);
@@ -107,8 +106,7 @@ class RoiElement : public VideoFilter {
     }  // Each line is flushed.
   };
 
-  MissingMap missing_;
-  Density density_;
+  MapReader maps_{*this, "it gets no regions"};
   RegionTracker tracker_;
   RegionReport report_;
   uint64_t frames_ = 0;

@@ -48,8 +48,22 @@ class X264Element : public Element {
 
   explicit X264Element(GstVideoEncoder* base) : Element(base), base_(base) {}
 
+  // What the preset and the options decide is given as it stands, so that setting every property to
+  // its own value, as GstPreset does, changes nothing.
+  void get_property(GParamSpec* spec, GValue* value) const override {
+    Element::get_property(spec, value);
+    const bool bframes = g_str_equal(spec->name, "bframes");
+    if (!bframes && !g_str_equal(spec->name, "threads")) return;
+    if (const auto implied = implied_counts(settings()))
+      g_value_set_uint(value, bframes ? implied->bframes : implied->threads);
+  }
+
  private:
   static void install(GstVideoEncoderClass* klass);
+
+  static GstVideoEncoderClass& base_class() {
+    return *GST_VIDEO_ENCODER_CLASS(g_type_class_peek(parent_type()));
+  }
 
   RateSettings rate() const {
     return {integer("quantizer"), integer("bitrate"), integer("vbv-buf-capacity")};
@@ -81,7 +95,7 @@ class X264Element : public Element {
       limits.byte_stream |=
           gst_caps_is_any(Owned<GstCaps>(gst_pad_peer_query_caps(base_->srcpad, nullptr)).get()) !=
           FALSE;
-      encoder_.emplace(settings(), info, limits);
+      encoder_.emplace(settings_, info, limits);
       const auto [sps, pps] = encoder_->parameter_sets();
       const CodecState output(gst_video_encoder_set_output_state(
           base_, output_caps(limits, allowed.get(), sps, pps, info).release(), input_.get()));
@@ -96,9 +110,10 @@ class X264Element : public Element {
         encoder_->most_delayed_frames() * GST_SECOND, info.fps_n > 0 ? info.fps_d : 1,
         info.fps_n > 0 ? info.fps_n : 25);
     gst_video_encoder_set_latency(base_, latency, latency);
-    GstTagList* tags =
-        gst_tag_list_new(GST_TAG_ENCODER, "x264", GST_TAG_ENCODER_VERSION, X264_BUILD,
-                         GST_TAG_MAXIMUM_BITRATE, rate().bitrate * 1000, nullptr);
+    const int bitrate = rate().bitrate * 1000;
+    GstTagList* tags = gst_tag_list_new(GST_TAG_ENCODER, "x264", GST_TAG_ENCODER_VERSION,
+                                        X264_BUILD, GST_TAG_MAXIMUM_BITRATE, bitrate,
+                                        GST_TAG_NOMINAL_BITRATE, bitrate, nullptr);
     gst_video_encoder_merge_tags(base_, tags, GST_TAG_MERGE_REPLACE);
     gst_tag_list_unref(tags);
     clock_.reset();
@@ -110,8 +125,9 @@ class X264Element : public Element {
     GstVideoCodecFrame* frame = gst_video_encoder_get_frame(base_, packet.frame_number);
     if (frame == nullptr) throw Error("libx264 returned a frame that it was not given");
     frame->output_buffer = packet.data.release();
-    frame->dts =
-        GST_CLOCK_TIME_IS_VALID(frame->pts) && packet.dts >= 0 ? packet.dts : GST_CLOCK_TIME_NONE;
+    const bool timed = GST_CLOCK_TIME_IS_VALID(frame->pts) && packet.dts >= 0 &&
+                       std::cmp_less_equal(packet.dts, frame->pts);
+    frame->dts = timed ? packet.dts : GST_CLOCK_TIME_NONE;
     if (packet.keyframe) GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame);
     return gst_video_encoder_finish_frame(base_, frame);
   }
@@ -130,31 +146,72 @@ class X264Element : public Element {
   bool set_format(GstVideoCodecState* state) {
     drain();
     input_.reset(gst_video_codec_state_ref(state));
+    settings_ = settings();
     return open();
   }
 
+  // The base class sends a segment with its first frame, which could overtake the B-frames before.
+  void begin_segment(GstEvent* event) {
+    const GstSegment* next = nullptr;
+    gst_event_parse_segment(event, &next);
+    GST_VIDEO_ENCODER_STREAM_LOCK(base_);
+    const GstSegment& last = base_->input_segment;
+    const bool same_clock = std::tie(next->start, next->base, next->offset, next->rate) ==
+                            std::tie(last.start, last.base, last.offset, last.rate);
+    if (last_pts_ && !same_clock) guarded(GST_FLOW_ERROR, [&] { return drain(); });
+    GST_VIDEO_ENCODER_STREAM_UNLOCK(base_);
+  }
+
+  // libx264 wants times that rise. Jitter, gaps in the timestamps and reverse play must not show.
+  int64_t rising_time(GstClockTime pts) {
+    const bool follow =
+        GST_CLOCK_TIME_IS_VALID(pts) && (!last_pts_ || base_->input_segment.rate > 0);
+    const GstVideoInfo& info = input_->info;
+    const int64_t period = info.fps_n > 0 ? GST_SECOND * info.fps_d / info.fps_n : GST_SECOND / 25;
+    return last_pts_.emplace(
+        follow ? std::max<int64_t>(static_cast<int64_t>(pts), last_pts_.value_or(-1) + 1)
+               : last_pts_.value_or(0) + period);
+  }
+
+  bool needs_new_encoder(GstClockTime pts, const RateSettings& wanted) {
+    // Without a buffer, before and after, libx264 takes no new bitrate.
+    const RateSettings& now = encoder_ ? encoder_->rate() : settings_.rate;
+    if (std::min(now.buffer_ms, wanted.buffer_ms) == 0 &&
+        (now.bitrate != wanted.bitrate || now.buffer_ms != wanted.buffer_ms)) {
+      settings_.rate = {settings_.rate.quantizer, wanted.bitrate, wanted.buffer_ms};
+      return true;
+    }
+    // Some sources start their clock again without a new segment.
+    return last_pts_ && GST_CLOCK_TIME_IS_VALID(pts) && base_->input_segment.rate > 0 &&
+           std::cmp_less(pts + GST_SECOND, *last_pts_);
+  }
+
   GstFlowReturn encode(const CodecFrame& frame) {
-    // A new segment may set time back, which libx264 does not take.
-    if (last_pts_ && GST_CLOCK_TIME_IS_VALID(frame->pts) && std::cmp_less(frame->pts, *last_pts_)) {
+    // The base class adds its offset even to a missing time.
+    if (!GST_BUFFER_PTS_IS_VALID(frame->input_buffer)) frame->pts = GST_CLOCK_TIME_NONE;
+    follow_controllers(base_->input_segment, GST_BUFFER_PTS(frame->input_buffer));
+    const RateSettings wanted = rate();
+    if (needs_new_encoder(frame->pts, wanted)) {
       if (const GstFlowReturn flow = drain(); flow != GST_FLOW_OK) return flow;
     }
     if (!encoder_ && !open()) return GST_FLOW_ERROR;
-    follow_controllers(base_->input_segment, GST_BUFFER_PTS(frame->input_buffer));
-    encoder_->change_rate(rate());
+    try {
+      encoder_->change_rate(wanted);
+    } catch (const Error& error) {
+      post(GST_MESSAGE_WARNING, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
+           "Could not change the rate, so the old one stays", error.what());
+    }
 
     const GstVideoInfo& info = input_->info;
     const Rect whole{0, 0, info.width, info.height};
     const double strength = number("strength");
-    const bool mapped = read_map(frame->input_buffer, whole, density_);
-    if (!mapped && strength > 0) missing_.note(*this, "it is encoded evenly");
-    const auto offsets = offsets_.update(mapped ? &density_ : nullptr, whole.size(), strength,
-                                         clock_.tick(frame->pts, info).elapsed);
-
-    last_pts_ =
-        GST_CLOCK_TIME_IS_VALID(frame->pts) ? frame->pts : last_pts_.value_or(0) + GST_SECOND / 25;
-    auto packet = encoder_->encode(VideoMapping(frame->input_buffer, info, GST_MAP_READ).video(),
-                                   static_cast<int>(frame->system_frame_number), *last_pts_,
-                                   GST_VIDEO_CODEC_FRAME_IS_FORCE_KEYFRAME(frame), offsets);
+    const auto offsets =
+        offsets_.update(strength > 0 ? maps_.read(frame->input_buffer, whole) : nullptr,
+                        whole.size(), strength, clock_.tick(frame->pts, info).elapsed);
+    auto packet =
+        encoder_->encode(VideoMapping(frame->input_buffer, info, GST_MAP_READ).video(),
+                         static_cast<int>(frame->system_frame_number), rising_time(frame->pts),
+                         GST_VIDEO_CODEC_FRAME_IS_FORCE_KEYFRAME(frame), offsets);
     return packet ? emit(std::move(*packet)) : GST_FLOW_OK;
   }
 
@@ -163,11 +220,12 @@ class X264Element : public Element {
   std::atomic<gsize> frame_bytes_ = 0;
   // The base class's stream lock guards these.
   CodecState input_;
+  // Fixed with the caps, so that an encoder that is opened again gives the same headers.
+  EncoderSettings settings_;
   std::optional<Encoder> encoder_;
   std::optional<int64_t> last_pts_;
   FrameClock clock_;
-  MissingMap missing_;
-  Density density_;
+  MapReader maps_{*this, "it is encoded evenly"};
   QpOffsets offsets_;
 };
 
@@ -227,7 +285,7 @@ void X264Element::class_init(GstVideoEncoderClass* klass) {
   klass->start = [](GstVideoEncoder* object) -> gboolean {
     // As in x264enc, time starts late enough for the first frames' DTS not to be negative.
     gst_video_encoder_set_min_pts(object, GST_SECOND * 60 * 60 * 1000);
-    self<X264Element>(object).missing_.reset();
+    self<X264Element>(object).maps_.reset();
     return TRUE;
   };
   klass->flush = [](GstVideoEncoder* object) -> gboolean {
@@ -251,6 +309,10 @@ void X264Element::class_init(GstVideoEncoderClass* klass) {
     auto& element = self<X264Element>(object);
     return element.guarded(GST_FLOW_ERROR, [&] { return element.drain(); });
   };
+  klass->sink_event = [](GstVideoEncoder* object, GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) self<X264Element>(object).begin_segment(event);
+    return base_class().sink_event(object, event);
+  };
   klass->getcaps = [](GstVideoEncoder* object, GstCaps* filter) {
     const Owned<GstCaps> allowed(gst_pad_get_allowed_caps(object->srcpad));
     return gst_video_encoder_proxy_getcaps(object, input_caps(allowed.get()).get(), filter);
@@ -261,8 +323,7 @@ void X264Element::class_init(GstVideoEncoderClass* klass) {
     if (element.held_frames_ > 0)
       gst_query_add_allocation_pool(query, nullptr, element.frame_bytes_, element.held_frames_, 0);
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-    return GST_VIDEO_ENCODER_CLASS(g_type_class_peek(parent_type()))
-        ->propose_allocation(object, query);
+    return base_class().propose_allocation(object, query);
   };
 }
 

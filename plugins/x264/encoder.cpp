@@ -62,11 +62,7 @@ void Encoder::change_rate(const RateSettings& rate) {
   if (rate == rate_) return;
   rate_ = rate;
   apply_rate(rate, limits_, parameters_);
-  reconfigure();
-}
-
-void Encoder::reconfigure() {
-  if (x264_encoder_reconfig(handle_.get(), &parameters_) < 0)
+  if (parameters_.b_interlaced == 0 && x264_encoder_reconfig(handle_.get(), &parameters_) < 0)
     throw Error("libx264 refuses the new settings: {}", last_error());
 }
 
@@ -95,11 +91,15 @@ std::optional<Encoder::Packet> Encoder::encode(const GstVideoFrame& frame, int f
     picture.img.i_stride[plane] = frame.info.stride[plane];
   }
   if (GST_VIDEO_INFO_IS_INTERLACED(&frame.info)) picture.i_pic_struct = field_structure(frame);
-  // Caps often leave the field order to the buffers.
-  const int top_first = GST_VIDEO_FRAME_IS_TFF(&frame) ? 1 : 0;
-  if (GST_VIDEO_FRAME_IS_INTERLACED(&frame) &&
-      std::exchange(parameters_.b_tff, top_first) != top_first)
-    reconfigure();
+  // Caps often leave the field order to the buffers. x264_encoder_reconfig() would set it for a
+  // frame that went in earlier, so each brings its own parameters, and with them the rate.
+  if (parameters_.b_interlaced != 0) {
+    if (GST_VIDEO_FRAME_IS_INTERLACED(&frame))
+      parameters_.b_tff = GST_VIDEO_FRAME_IS_TFF(&frame) ? 1 : 0;
+    picture.param = static_cast<x264_param_t*>(g_memdup2(&parameters_, sizeof parameters_));
+    picture.param->opaque = nullptr;  // The option strings stay with parameters_.
+    picture.param->param_free = g_free;
+  }
   add_captions(frame.buffer, picture.extra_sei);
   picture.i_pts = pts;
   picture.opaque = GINT_TO_POINTER(frame_number);

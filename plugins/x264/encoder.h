@@ -37,7 +37,8 @@ class Encoder {
   std::pair<std::vector<uint8_t>, std::vector<uint8_t>> parameter_sets();
   int most_delayed_frames() const { return x264_encoder_maximum_delayed_frames(handle_.get()); }
 
-  /// Takes up a change of the bitrate, the buffer or the quantizer.
+  const RateSettings& rate() const { return rate_; }
+  /// Takes up a change of the bitrate, the buffer or the quantizer. Throws Error if it cannot.
   void change_rate(const RateSettings& rate);
 
   /// `offsets` has one value for each 16x16 block. Returns an earlier frame's packet, if one is
@@ -50,7 +51,6 @@ class Encoder {
  private:
   static void on_log(void* self, int level, const char* format, va_list arguments);
   std::optional<Packet> run(x264_picture_t* picture);
-  void reconfigure();
   std::string last_error();
 
   std::mutex error_mutex_;  // Guards error_; libx264 logs from its own threads.

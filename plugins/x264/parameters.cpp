@@ -31,6 +31,19 @@ void apply_options(const std::string& options, x264_param_t& parameters) {
   }
 }
 
+void apply_settings(const EncoderSettings& settings, x264_param_t& parameters) {
+  const char* preset = settings.preset > 0 ? x264_preset_names[settings.preset - 1] : nullptr;
+  if (x264_param_default_preset(
+          &parameters, preset, settings.tunings.empty() ? nullptr : settings.tunings.c_str()) < 0) {
+    throw Error("libx264 does not take the tuning {}", settings.tunings);
+  }
+  if (preset == nullptr && settings.tunings.empty()) apply_options(kPlainOptions, parameters);
+  parameters.b_aud = 1;
+  apply_options(settings.options, parameters);
+  parameters.i_bframe = settings.bframes.value_or(parameters.i_bframe);
+  parameters.i_threads = settings.threads.value_or(parameters.i_threads);
+}
+
 void describe_picture(const GstVideoInfo& info, x264_param_t& parameters) {
   const InputFormat& format = input_format(GST_VIDEO_INFO_FORMAT(&info));
   parameters.i_csp = format.colourspace;
@@ -124,35 +137,39 @@ void make_offsets_count(Pass pass, x264_param_t& parameters) {
 }  // namespace
 
 void apply_rate(const RateSettings& rate, const StreamLimits& limits, x264_param_t& parameters) {
+  const bool constant = parameters.rc.i_rc_method == X264_RC_ABR;
+  if (!constant && rate.quantizer == 0 && parameters.i_bitdepth == 8)
+    throw Error("quantizer=0 is lossless, which leaves no bits to spend by attention");
   const x264_level_t* level = level_of(limits);
   const int bitrate = level != nullptr ? std::min(rate.bitrate, level->bitrate) : rate.bitrate;
   const auto buffer = static_cast<int>(int64_t{bitrate} * rate.buffer_ms / 1000);
   parameters.rc.i_vbv_max_bitrate = bitrate;
   parameters.rc.i_vbv_buffer_size = level != nullptr ? std::min(buffer, level->cpb) : buffer;
-  if (parameters.rc.i_rc_method == X264_RC_ABR) {
+  if (constant) {
     parameters.rc.i_bitrate = bitrate;
-  } else if (rate.quantizer == 0 && parameters.i_bitdepth == 8) {
-    throw Error("quantizer=0 is lossless, which leaves no bits to spend by attention");
   } else {
     parameters.rc.f_rf_constant = static_cast<float>(rate.quantizer);
   }
 }
 
+std::optional<ImpliedCounts> implied_counts(const EncoderSettings& settings) {
+  x264_param_t parameters{};
+  const std::unique_ptr<x264_param_t, decltype(&x264_param_cleanup)> cleanup(&parameters,
+                                                                             x264_param_cleanup);
+  try {
+    apply_settings(settings, parameters);
+  } catch (const Error&) {
+    return {};
+  }
+  return ImpliedCounts{std::clamp(parameters.i_bframe, 0, 16), std::max(parameters.i_threads, 0)};
+}
+
 void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info,
                      const StreamLimits& limits, x264_param_t& parameters) {
-  const char* preset = settings.preset > 0 ? x264_preset_names[settings.preset - 1] : nullptr;
-  if (x264_param_default_preset(
-          &parameters, preset, settings.tunings.empty() ? nullptr : settings.tunings.c_str()) < 0) {
-    throw Error("libx264 does not take the tuning {}", settings.tunings);
-  }
-  if (preset == nullptr && settings.tunings.empty()) apply_options(kPlainOptions, parameters);
-  parameters.b_aud = 1;
-  apply_options(settings.options, parameters);
+  apply_settings(settings, parameters);
   describe_picture(info, parameters);
   if (settings.key_int_max.value_or(0) > 0)
     parameters.i_keyint_max = settings.key_int_max.value_or(0);
-  parameters.i_bframe = settings.bframes.value_or(parameters.i_bframe);
-  parameters.i_threads = settings.threads.value_or(parameters.i_threads);
   parameters.analyse.b_psnr = 0;
 
   make_offsets_count(settings.pass, parameters);

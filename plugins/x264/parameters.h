@@ -45,6 +45,14 @@ struct EncoderSettings {
   std::optional<int> threads;
 };
 
+struct ImpliedCounts {
+  int bframes;
+  int threads;
+};
+
+/// What the settings come to; nothing if they would be refused.
+std::optional<ImpliedCounts> implied_counts(const EncoderSettings& settings);
+
 /// Throws Error for an unknown option, and for settings under which libx264 ignores quant_offsets.
 void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info,
                      const StreamLimits& limits, x264_param_t& parameters);

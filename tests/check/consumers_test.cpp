@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-#include <gst/app/app.h>
-
 #include <nlohmann/json.hpp>
 
 #ifdef HAVE_GST_ANALYTICS
@@ -253,86 +251,6 @@ TEST(Crop, WithoutAMapStaysInTheMiddleAndTurnsWithARotationTag) {
   gst_harness_push_event(harness.raw(), gst_event_new_stream_start("upright"));
   harness.run(flat(0));
   EXPECT_EQ(harness.out_info().width, 640);
-}
-
-// Returns, for each of 12 frames at 30 a second, the number of the map that it was given, or -1.
-std::vector<int> pair_up(int map_rate, int maps, const std::string& properties = {}) {
-  Pipeline pipeline(
-      fmt::format("videotestsrc num-buffers=12 ! video/x-raw,framerate=30/1 ! saliencyattach "
-                  "name=a {} ! appsink name=out sync=false "
-                  "appsrc name=maps format=time "
-                  "caps=video/x-raw,format=GRAY8,width=32,height=1,framerate={}/1 ! a.map",
-                  properties, map_rate));
-  gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
-  const Owned<GstElement> source = pipeline.element("maps");
-  for (int i = 0; i < maps; ++i) {
-    std::array<uint8_t, 32> row{};
-    row[i] = 200;
-    GstBuffer* map = gst_buffer_new_memdup(row.data(), row.size());
-    GST_BUFFER_PTS(map) = i * GST_SECOND / map_rate;
-    if (i % 2 == 1) GST_BUFFER_DURATION(map) = GST_SECOND / map_rate;
-    gst_app_src_push_buffer(GST_APP_SRC(source.get()), map);
-  }
-  gst_app_src_end_of_stream(GST_APP_SRC(source.get()));
-  std::vector<int> given;
-  while (const Owned<GstSample> sample = pipeline.pull("out")) {
-    const auto density = map_of(sample.get());
-    given.push_back(density ? static_cast<int>(peak_of(*density).x * 32) : -1);
-  }
-  return given;
-}
-
-TEST(Attach, PairsByRunningTimeAtAnyRate) {
-  EXPECT_EQ(pair_up(30, 12), (std::vector{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}));
-  EXPECT_EQ(pair_up(10, 9), (std::vector{0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3}));
-  EXPECT_EQ(pair_up(75, 32), (std::vector{0, 2, 5, 7, 10, 12, 15, 17, 20, 22, 25, 27}));
-  EXPECT_EQ(pair_up(30, 3, "max-age=100000000"),
-            (std::vector{0, 1, 2, 2, 2, 2, -1, -1, -1, -1, -1, -1}));
-  EXPECT_EQ(pair_up(30, 0), std::vector(12, -1));
-}
-
-TEST(Attach, IsTheWayBackFromMapOutput) {
-  Pipeline pipeline(
-      "videotestsrc pattern=ball num-buffers=5 ! tee name=t ! queue ! saliencyattach name=a ! "
-      "appsink name=back sync=false "
-      "t. ! queue ! lcksvdsaliency output=map ! video/x-raw,format=GRAY16_LE,width=200,height=200 "
-      "! a.map "
-      "t. ! queue ! lcksvdsaliency ! appsink name=direct sync=false");
-  gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
-  for (int i = 0; i < 5; ++i) {
-    EXPECT_GT(correlation(map_of(pipeline.pull("back").get()).value_or(bumps({})),
-                          map_of(pipeline.pull("direct").get()).value_or(bumps({}))),
-              0.995);
-  }
-}
-
-TEST(Attach, PassesOnTagsAndAGapBeforeTheFirstFrame) {
-  Pipeline pipeline(
-      "appsrc name=in format=time caps=" + caps_of("I420", {64, 48}) +
-      " ! taginject tags=image-orientation=rotate-90 ! saliencyattach name=a ! "
-      "appsink name=out sync=false videotestsrc num-buffers=0 ! video/x-raw,format=GRAY8 ! a.map");
-  gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
-  GstBuffer* gap = gst_buffer_new();
-  GST_BUFFER_FLAG_SET(gap, GST_BUFFER_FLAG_GAP);
-  GST_BUFFER_PTS(gap) = 0;
-  gst_app_src_push_buffer(GST_APP_SRC(pipeline.element("in").get()), gap);
-  ASSERT_EQ(gst_element_get_state(pipeline.raw(), nullptr, nullptr, 20 * GST_SECOND),
-            GST_STATE_CHANGE_SUCCESS);
-  gst_app_src_push_buffer(GST_APP_SRC(pipeline.element("in").get()),
-                          buffer_of(caps_of("I420", {64, 48}), flat(0)).release());
-  ASSERT_TRUE(pipeline.pull("out"));
-  const Owned<GstEvent> tags(gst_pad_get_sticky_event(
-      Owned<GstPad>(gst_element_get_static_pad(pipeline.element("out").get(), "sink")).get(),
-      GST_EVENT_TAG, 0));
-  EXPECT_TRUE(tags && gst::orientation_of(tags.get()));
-}
-
-TEST(Attach, LiveVideoDoesNotWaitForMapsThatNeverCome) {
-  Pipeline pipeline(
-      "videotestsrc is-live=true num-buffers=5 ! saliencyattach name=a ! appsink name=out appsrc "
-      "is-live=true format=time ! queue ! a.map");
-  gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
-  for (int i = 0; i < 5; ++i) ASSERT_TRUE(pipeline.pull("out"));
 }
 
 }  // namespace

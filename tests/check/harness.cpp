@@ -178,11 +178,15 @@ Owned<GstElement> Pipeline::element(const char* name) const {
 
 std::string Pipeline::run() {
   gst_element_set_state(raw(), GST_STATE_PLAYING);
+  return wait_for(GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+}
+
+std::string Pipeline::wait_for(int types) const {
   const Owned<GstMessage> end(
       gst_bus_timed_pop_filtered(Owned<GstBus>(gst_element_get_bus(raw())).get(), 120 * GST_SECOND,
-                                 static_cast<GstMessageType>(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+                                 static_cast<GstMessageType>(types)));
   if (!end) return "the pipeline stalled";
-  return GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_ERROR ? text_of(end.get()) : "";
+  return GST_MESSAGE_TYPE(end.get()) == GST_MESSAGE_EOS ? "" : text_of(end.get());
 }
 
 Owned<GstSample> Pipeline::pull(const char* sink) const {

@@ -79,6 +79,8 @@ class Pipeline {
   Owned<GstElement> element(const char* name) const;
   /// Plays to the end. Returns the first error's text, or an empty one.
   std::string run();
+  /// The text of the next such message: empty for EOS, and a complaint if none comes.
+  std::string wait_for(int types) const;
   /// Null at the end.
   Owned<GstSample> pull(const char* sink) const;
 

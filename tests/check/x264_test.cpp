@@ -193,6 +193,88 @@ TEST_F(X264WithPeers, KeepsTheFieldOrderOfEachFrame) {
             "");
 }
 
+TEST(X264, AChangeOfFieldOrderFallsOnItsOwnFrame) {
+  const std::string caps = caps_of("I420", kSize, ",framerate=30/1,interlace-mode=interleaved");
+  const auto first_packets = [&](int top_first_frames) {
+    Harness harness("saliencyx264enc pass=qual threads=1 bframes=0 option-string=mbtree=0", caps);
+    for (int i = 0; i < 12; ++i) {
+      Owned<GstBuffer> frame = buffer_of(caps, grain(i));
+      if (i < top_first_frames) GST_BUFFER_FLAG_SET(frame.get(), GST_VIDEO_BUFFER_FLAG_TFF);
+      harness.push(std::move(frame));
+    }
+    harness.finish();
+    std::string stream;
+    for (int i = 0; i < 8; ++i) stream += bytes_of(harness.pull().get());
+    return stream;
+  };
+  EXPECT_TRUE(first_packets(8) == first_packets(12));
+  EXPECT_FALSE(first_packets(7) == first_packets(12));
+}
+
+void start_segment(const Harness& harness, GstClockTime start, GstClockTime base) {
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  segment.start = start;
+  segment.base = base;
+  gst_harness_push_event(harness.raw(), gst_event_new_segment(&segment));
+}
+
+TEST(X264, EndsASegmentBeforeTheNextAndKeepsItsHeaders) {
+  Harness harness("saliencyx264enc pass=qual threads=1", usual_caps());
+  for (int i = 0; i < 6; ++i) harness.push(buffer_of(usual_caps(), flat(0.5F)));
+  harness.set("quantizer", "30");
+  harness.set("bitrate", "90000");
+  start_segment(harness, 10 * GST_SECOND, GST_SECOND / 5);
+  EXPECT_EQ(gst_harness_buffers_in_queue(harness.raw()), 6);
+  const Owned<GstCaps> before(gst_pad_get_current_caps(harness.raw()->sinkpad));
+  harness.frames = 300;
+  EXPECT_EQ(encode(harness, 6).size(), 12);
+  EXPECT_TRUE(gst_caps_is_equal(
+      before.get(), Owned<GstCaps>(gst_pad_get_current_caps(harness.raw()->sinkpad)).get()));
+}
+
+TEST(X264, JitterAndMissingTimestampsCostNoKeyFrames) {
+  Harness harness("saliencyx264enc threads=1", usual_caps());
+  harness.timed = false;
+  for (int i = 0; i < 30; ++i) {
+    Owned<GstBuffer> frame = buffer_of(usual_caps(), flat(0.5F));
+    if (i % 4 != 3)
+      GST_BUFFER_PTS(frame.get()) = i * GST_SECOND / 30 - (i % 4 == 2 ? 40 * GST_MSECOND : 0);
+    ASSERT_EQ(harness.push(std::move(frame)), GST_FLOW_OK);
+  }
+  const auto packets = encode(harness, 0);
+  EXPECT_EQ(packets.size(), 30);
+  EXPECT_EQ(std::ranges::count_if(packets,
+                                  [](const auto& packet) {
+                                    return !GST_BUFFER_FLAG_IS_SET(packet.get(),
+                                                                   GST_BUFFER_FLAG_DELTA_UNIT);
+                                  }),
+            1);
+}
+
+TEST(X264, SettingEachPropertyToItsOwnValueChangesNothing) {
+  for (const std::string launch : {"saliencyx264enc", "saliencyx264enc speed-preset=veryslow",
+                                   "saliencyx264enc option-string=bframes=5:threads=1"}) {
+    const Pipeline source(launch);
+    guint bframes = 0;
+    guint threads = 0;
+    g_object_get(source.raw(), "bframes", &bframes, "threads", &threads, nullptr);
+    EXPECT_EQ(
+        options_in(stream_of(fmt::format("{} bframes={} threads={}", launch, bframes, threads), 1)),
+        options_in(stream_of(launch, 1)));
+  }
+}
+
+TEST(X264, ARateThatCannotBeTakenLeavesTheOldOne) {
+  Harness harness("saliencyx264enc pass=qual tune=zerolatency strength=0", usual_caps());
+  harness.run(flat(0));
+  harness.set("quantizer", "0");
+  EXPECT_EQ(encode(harness, 3).size(), 3);
+  const auto warnings = harness.complaints(GST_MESSAGE_WARNING);
+  ASSERT_EQ(warnings.size(), 1);
+  EXPECT_TRUE(mentions(warnings[0], "lossless"));
+}
+
 TEST_F(X264WithPeers, ReportsLatencyAndOrdersTimestamps) {
   Harness ours("saliencyx264enc threads=1", usual_caps());
   Harness theirs("x264enc threads=1", usual_caps());
@@ -225,6 +307,11 @@ TEST(X264, TakesKeyUnitRequestsBitrateChangesNewCapsAndFlushes) {
   EXPECT_NEAR(kilobits_a_second(), 600, 60);
   harness.set("bitrate", "300");
   EXPECT_NEAR(kilobits_a_second(), 300, 30);
+  harness.set("vbv-buf-capacity", "0");
+  for (const int bitrate : {900, 450}) {
+    harness.set("bitrate", std::to_string(bitrate));
+    EXPECT_NEAR(kilobits_a_second(), bitrate, 0.2 * bitrate);
+  }
 
   const auto next_is_key = [&] {
     return !GST_BUFFER_FLAG_IS_SET(harness.run(flat(0.5F)).get(), GST_BUFFER_FLAG_DELTA_UNIT);
