@@ -10,6 +10,10 @@
 #include "commands.h"
 #include "core/error.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace saliency::tool {
 namespace {
 
@@ -64,6 +68,12 @@ int main(int argc, char** argv) {
       return 2;
     }
     static_cast<void>(std::setlocale(LC_CTYPE, ""));
+#ifdef __GLIBC__
+    // Else each picture's buffers go back to the kernel, and faulting them in again takes a third
+    // of the time.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
     cv::setNumThreads(0);  // The commands share out whole pictures among their own threads.
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
     saliency::tool::run({argv + 1, argv + argc});

@@ -2,12 +2,11 @@
 
 #include "train/media.h"
 
-#include <glib.h>
-
 #include <mutex>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 #include <set>
+#include <vips/vips8>
 
 #include "core/error.h"
 #include "core/files.h"
@@ -18,131 +17,105 @@ namespace {
 
 constexpr size_t kMaxImageBytes = size_t{1} << 30;
 
-// OpenCV allocates a picture as soon as it has read the header, so this is where a small file that
-// declares a huge one can be stopped.
-class LimitedAllocator : public cv::MatAllocator {
- public:
-  cv::UMatData* allocate(int dims, const int* sizes, int type, void* data, size_t* step,
-                         cv::AccessFlag flags, cv::UMatUsageFlags usage) const override {
-    if (dims == 2 && int64_t{sizes[0]} * sizes[1] > int64_t{kMaxFrameSide} * kMaxFrameSide)
-      refuse_size(sizes[1], sizes[0]);
-    return usual_->allocate(dims, sizes, type, data, step, flags, usage);
-  }
-  bool allocate(cv::UMatData* data, cv::AccessFlag flags, cv::UMatUsageFlags usage) const override {
-    return usual_->allocate(data, flags, usage);
-  }
-  void deallocate(cv::UMatData* data) const override { usual_->deallocate(data); }
+void start_libvips() {
+  if (VIPS_INIT("gst-saliency") != 0) throw Error("libvips cannot start: {}", vips_error_buffer());
+  vips_concurrency_set(1);  // Callers share out whole pictures among their own threads.
+  vips_cache_set_max(0);
+  g_log_set_handler(
+      "VIPS", G_LOG_LEVEL_WARNING, [](const char*, GLogLevelFlags, const char*, gpointer) {},
+      nullptr);
+}
 
-  [[noreturn]] static void refuse_size(int width, int height) {
-    throw Error("the picture is {}x{}; the limit is {} pixels a side", width, height,
-                kMaxFrameSide);
+int depth_of(const vips::VImage& image) {
+  if (image.format() == VIPS_FORMAT_UCHAR) return CV_8U;
+  if (image.format() == VIPS_FORMAT_USHORT) return CV_16U;
+  return CV_32F;
+}
+
+// An upright picture in its file's own levels: gray or RGB, and then any alpha.
+struct Decoded {
+  cv::Mat levels;
+  double white = 0;  // 0 if the file does not settle it.
+  bool jpeg;
+
+  // libvips reads the pictures, since OpenCV loses the alpha or the rotation of several formats,
+  // and fills up a JPEG that is cut short.
+  explicit Decoded(const std::filesystem::path& path) {
+    static std::once_flag started;
+    std::call_once(started, start_libvips);
+    const std::string bytes = read_file(path, kMaxImageBytes);
+    jpeg = bytes.starts_with("\xFF\xD8");
+    try {
+      naming(path.string(), [&] { decode(bytes); });
+    } catch (const vips::VError&) {
+      vips_error_clear();
+      throw Error("{}: this is not a picture, or it is cut short", path.string());
+    }
   }
 
- private:
-  cv::MatAllocator* usual_ = cv::Mat::getStdAllocator();
+  void decode(const std::string& bytes) {
+    vips::VImage image = vips::VImage::new_from_buffer(
+        bytes, "", vips::VImage::option()->set("fail_on", VIPS_FAIL_ON_ERROR));
+    // Only the header has been read so far.
+    if (std::max(image.width(), image.height()) > kMaxFrameSide) {
+      throw Error("the picture is {}x{}; the limit is {} pixels a side", image.width(),
+                  image.height(), kMaxFrameSide);
+    }
+    const auto space = image.guess_interpretation();
+    if (space == VIPS_INTERPRETATION_CMYK || space == VIPS_INTERPRETATION_LABQ ||
+        space == VIPS_INTERPRETATION_LABS)
+      image = image.colourspace(VIPS_INTERPRETATION_sRGB);
+    if (image.bands() > 4) throw Error("the picture has {} channels", image.bands());
+
+    const int depth = depth_of(image);
+    const bool floats = vips_band_format_isfloat(image.format()) != FALSE;
+    image = (depth == CV_32F ? image.cast(VIPS_FORMAT_FLOAT) : image).autorot();
+    levels.create(image.height(), image.width(), CV_MAKETYPE(depth, image.bands()));
+    image.write(vips::VImage::new_from_memory(levels.data, levels.total() * levels.elemSize(),
+                                              image.width(), image.height(), image.bands(),
+                                              image.format()));
+    if (depth == CV_32F) {
+      white = floats && cv::mean(levels)[0] <= 1 ? 1 : 0;
+    } else if (image.get_typeof("ppm-max-value") !=
+               0) {  // One of its two PPM loaders does not scale.
+      white = image.get_double("ppm-max-value");
+    } else {
+      white = depth == CV_8U ? 255 : 65535;
+    }
+  }
 };
-
-bool is_jpeg(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xD8");
-}
-
-// libjpeg fills a cut-off picture with gray, and OpenCV does not pass its warning on. Thumbnails
-// before the picture and data after it have markers of their own.
-bool is_whole_jpeg(std::string_view bytes) {
-  size_t at = 0;
-  while (at + 4 <= bytes.size() && bytes.substr(at, 2) != "\xFF\xDA") {
-    const auto byte = [&](size_t i) { return size_t{static_cast<uint8_t>(bytes[at + i])}; };
-    const bool segment = byte(0) == 0xFF && byte(1) != 0xFF && byte(1) != 0xD8;
-    at += segment ? 2 + (byte(2) << 8 | byte(3)) : 1;
-  }
-  return bytes.find("\xFF\xD9", at) != std::string_view::npos;
-}
-
-// Empty if the bytes cannot be decoded in this mode.
-cv::Mat decode(std::string& bytes, int mode) {
-  static LimitedAllocator allocator;
-  static std::once_flag installed;
-  std::call_once(installed, [] { cv::Mat::setDefaultAllocator(&allocator); });
-  if (bytes.empty() || (is_jpeg(bytes) && !is_whole_jpeg(bytes))) return {};
-  try {
-    cv::Mat image =
-        cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()), mode);
-    if (std::max(image.cols, image.rows) > kMaxFrameSide)
-      LimitedAllocator::refuse_size(image.cols, image.rows);
-    return image;
-  } catch (const cv::Exception&) {
-    return {};
-  }
-}
-
-// Turns a picture with alpha as its opaque twin has been turned.
-cv::Mat turned_like(const cv::Mat& stored, const cv::Mat& upright) {
-  for (int way = 0; way < 8; ++way) {
-    cv::Mat turned = way >= 4 ? stored.t() : stored.clone();
-    if (way % 4 != 0) cv::flip(turned, turned, way % 4 - 2);
-    cv::Mat opaque;
-    cv::cvtColor(turned, opaque, cv::COLOR_BGRA2BGR);
-    if (opaque.size() == upright.size() && opaque.type() == upright.type() &&
-        cv::norm(opaque, upright) == 0)
-      return turned;
-  }
-  return stored;
-}
-
-// Only one of OpenCV's modes keeps alpha and takes every depth, and only the other reads EXIF.
-cv::Mat decode_upright(std::string& bytes) {
-  if (bytes.starts_with("P7"))
-    throw Error("PAM is not read, as OpenCV mixes up its channels; use PNG");
-  cv::Mat image = decode(bytes, is_jpeg(bytes) ? cv::IMREAD_COLOR : cv::IMREAD_UNCHANGED);
-  if (image.empty()) throw Error("this is not a picture, or it is cut short");
-  if (bytes.find("eXIf") != std::string::npos && !is_jpeg(bytes)) {
-    const cv::Mat upright = decode(bytes, cv::IMREAD_COLOR | cv::IMREAD_ANYDEPTH);
-    if (!upright.empty()) image = image.channels() == 4 ? turned_like(image, upright) : upright;
-  }
-  return image;
-}
-
-// The level that stands for white.
-double white_of(const cv::Mat& image, const std::string& bytes) {
-  // Binary PGM and PPM state it after the width and the height, and OpenCV does not scale by it.
-  static const GRegex* const netpbm =
-      g_regex_new(R"(^P[56](?:(?:\s|#.*\n)+(\d+)){3})", G_REGEX_RAW, {}, nullptr);
-  g_autoptr(GMatchInfo) match = nullptr;
-  if (g_regex_match(netpbm, bytes.c_str(), {}, &match)) {
-    g_autofree char* level = g_match_info_fetch(match, 1);
-    return g_ascii_strtod(level, nullptr);
-  }
-  if (image.depth() == CV_8U) return 255;
-  if (image.depth() == CV_16U) return 65535;
-  if (image.depth() >= CV_32F && cv::mean(image)[0] <= 1) return 1;
-  throw Error(
-      "its levels have no known white; save it as 8-bit, 16-bit unsigned, or floats in 0..1");
-}
 
 }  // namespace
 
 cv::Mat read_image(const std::filesystem::path& path) {
-  std::string bytes = read_file(path, kMaxImageBytes);
-  cv::Mat image = naming(path.string(), [&] {
-    cv::Mat decoded = decode_upright(bytes);
-    decoded.convertTo(decoded, CV_8U, 255 / white_of(decoded, bytes));
-    return decoded;
-  });
-  // A 32-bit BMP may have zeros for padding where another has alpha.
-  if (bytes.starts_with("BM") && image.channels() == 4 && cv::sum(image)[3] == 0)
-    cv::cvtColor(image, image, cv::COLOR_BGRA2BGR);
-  if (image.channels() == 1) cv::cvtColor(image, image, cv::COLOR_GRAY2BGR);
+  Decoded file(path);
+  if (file.white == 0) {
+    throw Error(
+        "{}: its levels have no known white; save it as 8-bit, 16-bit unsigned, or floats in 0..1",
+        path.string());
+  }
+  file.levels.convertTo(file.levels, CV_8U, 255 / file.white);
+  const int channels = file.levels.channels();
+  cv::Mat image;
+  if (channels == 2) {
+    image.create(file.levels.size(), CV_8UC4);
+    cv::mixChannels(file.levels, image, {0, 0, 0, 1, 0, 2, 1, 3});
+  } else if (channels == 1) {
+    cv::cvtColor(file.levels, image, cv::COLOR_GRAY2BGR);
+  } else {
+    cv::cvtColor(file.levels, image, channels == 3 ? cv::COLOR_RGB2BGR : cv::COLOR_RGBA2BGRA);
+  }
   return image;
 }
 
 cv::Mat read_marks(const std::filesystem::path& path) {
-  std::string bytes = read_file(path, kMaxImageBytes);
+  const Decoded file(path);
   std::vector<cv::Mat> channels;
-  cv::split(naming(path.string(), [&] { return decode_upright(bytes); }), channels);
+  cv::split(file.levels, channels);
   cv::Mat level = channels[0];
   if (channels.size() >= 3) level = cv::max(level, cv::max(channels[1], channels[2]));
   // JPEG leaves faint specks around each mark.
-  return level > (is_jpeg(bytes) ? cv::norm(level, cv::NORM_INF) / 2 : 0);
+  return level > (file.jpeg ? cv::norm(level, cv::NORM_INF) / 2 : 0);
 }
 
 void write_image(const std::filesystem::path& path, const cv::Mat& image) {

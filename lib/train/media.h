@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// Pictures on disk, by way of OpenCV.
+// Pictures on disk.
 #pragma once
 
 #include <filesystem>

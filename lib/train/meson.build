@@ -2,7 +2,8 @@ opencv_dep = dependency('opencv4', include_type: 'system', required: get_option(
 train_deps = [
   cpp.find_library('csv', has_headers: 'csv.h', required: get_option('tools')),
 ]
-foreach name : ['icu-uc', 'libavcodec', 'libavformat', 'libavutil', 'libswscale', 'matio', 'zlib']
+foreach name : ['icu-uc', 'libavcodec', 'libavformat', 'libavutil', 'libswscale', 'matio', 'vips-cpp',
+                'zlib']
   train_deps += dependency(name, include_type: 'system', required: get_option('tools'))
 endforeach
 have_trainer = opencv_dep.found()

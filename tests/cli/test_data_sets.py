@@ -119,6 +119,30 @@ class DataSets(Case):
         self.assertEqual(nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., 2])),
                          nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., [2] * 3])))
 
+    def test_alpha_and_rotation_in_each_format(self):
+        gray = [Image.open(picture).convert("L") for picture in self.pictures]
+
+        def scores_when_saved(change, kind, **options):
+            for picture, original in zip(self.pictures, gray):
+                change(original).save(picture, kind, **options)
+            return self.scores()
+
+        def with_hole(picture):
+            return Image.merge("LA", (picture, picture.point(lambda level: 255 * (level != 100))))
+
+        expected = scores_when_saved(with_hole, "PNG")
+        opaque = scores_when_saved(Image.Image.copy, "PNG")
+        self.assertNotEqual(opaque, expected)
+        for kind in ("BMP", "GIF", "PPM"):
+            self.assertEqual(scores_when_saved(Image.Image.copy, kind), opaque, kind)
+        self.assertEqual(scores_when_saved(Image.Image.copy, "PNG", transparency=100), expected)
+        exif = Image.Exif()
+        exif[0x0112] = 6
+        for kind in ("PNG", "TIFF", "WEBP"):
+            turned = scores_when_saved(lambda picture: with_hole(picture).rotate(90, expand=True),
+                                       kind, exif=exif, lossless=True, exact=True)
+            self.assertEqual(turned, expected, kind)
+
     def test_levels_are_scaled_to_white_or_refused(self):
         for picture in self.pictures:
             levels = np.rint(cv2.imread(str(picture))[..., ::-1] * (1023 / 255)).astype(">u2")
@@ -129,8 +153,9 @@ class DataSets(Case):
             self.refuse("café 0.png: its levels have no known white", *EVAL)
 
     def test_a_picture_that_declares_a_huge_size_is_refused_unread(self):
-        small = bytearray(cv2.imencode(".bmp", np.zeros((2, 2, 3), np.uint8))[1].tobytes())
-        small[18:26] = (30000).to_bytes(4, "little") * 2
+        small = bytearray(cv2.imencode(".jpg", np.zeros((2, 2, 3), np.uint8))[1].tobytes())
+        header = small.index(b"\xff\xc0")
+        small[header + 5:header + 9] = (30000).to_bytes(2, "big") * 2
         self.pictures[0].write_bytes(small)
         self.refuse("30000x30000; the limit is", *EVAL)
 
