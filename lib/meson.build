@@ -23,7 +23,7 @@ lib_modules = {
   'image': ['bars', 'colour', 'filter', 'frame', 'picture', 'resampler', 'row_filter', 'row_sums',
             'scaler', 'wash'],
   'lcksvd': ['correlator', 'feature_windows', 'omp', 'omp_model', 'stack', 'stack_model',
-             'stack_shape', 'windows'],
+             'stack_shape', 'windows', 'winograd'],
   'manifold': ['graph', 'lpp', 'manifold_model'],
   'model': ['analyser', 'load', 'model', 'model_file', 'presets', 'stream'],
 }

@@ -39,6 +39,11 @@ struct Panels {
   int columns;
   ptrdiff_t term_stride;
   ptrdiff_t panel_stride = kPanelWidth;
+
+  /// The first term of a column.
+  const T* at(int column) const {
+    return data + column / kPanelWidth * panel_stride + column % kPanelWidth;
+  }
 };
 
 /// Where the product goes: C(m, n) = gain * scale[n] * (AB)(m, n) + bias[n] + addend(m, n), raised

@@ -8,6 +8,25 @@
 
 namespace saliency {
 
+/// Weights in 16 bits, with a term for each tap and pair of channels.
+struct ShortWeights {
+  struct Shape {
+    int taps;
+    int channels;
+    int atoms;
+    int taps_in_a_sum;
+    int largest_input;
+  };
+
+  ShortWeights() = default;
+  /// `weights` is indexed [tap][channel][atom]. Each atom is scaled so that no sum at all can
+  /// overflow 32 bits, rounding included.
+  ShortWeights(std::span<const float> weights, const Shape& shape);
+
+  PackedMatrix<Pair> pairs;
+  Buffer<float> scales;  ///< What a step of each atom's weights stands for.
+};
+
 /// Computes D'z for every sliding window z, which is a convolution.
 class Correlator {
  public:
@@ -16,9 +35,8 @@ class Correlator {
   Correlator(std::span<const float> weights, int taps, int channels, int atoms,
              Precision precision);
 
-  Precision precision() const { return precision_; }
   /// Values written for each window: the atoms, padded to a multiple of kLanes.
-  int columns() const { return static_cast<int>(scales_.size()); }
+  int columns() const { return std::max(floats_.columns(), shorts_.pairs.columns()); }
 
   /// Correlates `count` windows from cell `first` on. `windows` has this precision.
   void apply(const Windows& windows, size_t first, size_t count, Product out,
@@ -27,8 +45,7 @@ class Correlator {
  private:
   Precision precision_ = Precision::kFloat;
   PackedMatrix<float> floats_;
-  PackedMatrix<Pair> pairs_;
-  Buffer<float> scales_;  // What a step of each atom's 16-bit weights stands for.
+  ShortWeights shorts_;
 };
 
 }  // namespace saliency

@@ -8,11 +8,18 @@
 
 namespace saliency {
 
-Stack::Stack(StackShape stack_shape, std::vector<float> weights, Precision precision)
-    : shape(std::move(stack_shape)), parameters(std::move(weights)) {
+static_assert(StackShape::kMostAtoms <= WinogradCorrelator::kMostChannels);
+
+Stack::Stack(StackShape stack_shape, std::vector<float> weights, Precision wanted)
+    : shape(std::move(stack_shape)), parameters(std::move(weights)), precision(wanted) {
   for (const Layer& layer : shape.layers) {
-    correlators.emplace_back(layer.atoms.of(parameters), layer.window.taps(), layer.inputs,
-                             shape.atoms, precision);
+    const auto atoms = layer.atoms.of(parameters);
+    if (precision == Precision::kInt16 && layer.window.side == 3) {
+      correlators.emplace_back(WinogradCorrelator(atoms, layer.inputs, shape.atoms));
+    } else {
+      correlators.emplace_back(
+          Correlator(atoms, layer.window.taps(), layer.inputs, shape.atoms, precision));
+    }
   }
 }
 
@@ -54,25 +61,28 @@ void StackPass::run(const Stack& stack, const Features& features, std::span<cons
   for (size_t i = 0; i < shape.steps.size(); ++i) {
     const Step& step = shape.steps[i];
     const Layer& layer = shape.layers[step.layer];
-    const Correlator& correlator = stack.correlators[step.layer];
     Record& record = records_[i];
     Codes& codes = codes_[step.scale];
     if (step.first) {
       gather_channels(stack, features.scales[step.scale],
                       shape.motion ? &motion[step.scale] : nullptr);
-      record.windows.assign(channels_, layer.window, correlator.precision());
+      record.windows.assign(channels_, layer.window, stack.precision);
       codes.reshape(record.windows.size(), shape.atoms);
     } else {
-      record.windows.assign(codes, layer.window, correlator.precision());
+      record.windows.assign(codes, layer.window, stack.precision);
     }
     // The windows are a copy, so the codes can be updated where they lie.
-    correlator.apply(record.windows, 0, codes.size.area(),
-                     {.data = codes.at(0, 0),
+    const Product out{.data = codes.at(0, 0),
                       .stride = shape.atoms,
                       .bias = bias_of(stack, layer, codes, record),
                       .addend = step.first ? nullptr : codes.at(0, 0),
-                      .rectify = true},
-                     pool);
+                      .rectify = true};
+    const auto& correlator = stack.correlators[step.layer];
+    if (const auto* plain = std::get_if<Correlator>(&correlator)) {
+      plain->apply(record.windows, 0, codes.size.area(), out, pool);
+    } else {
+      std::get<WinogradCorrelator>(correlator).apply(record.windows, out, pool);
+    }
     if (recording_) record.codes = codes;
     if (step.merges) add_enlarged(codes_[step.scale + 1], codes);
     if (!step.last) continue;

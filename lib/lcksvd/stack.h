@@ -3,20 +3,23 @@
 // The one forward pass of a stack of thresholded dictionaries, for training and prediction alike.
 #pragma once
 
-#include "lcksvd/correlator.h"
+#include <variant>
+
 #include "lcksvd/stack_shape.h"
+#include "lcksvd/winograd.h"
 
 namespace saliency {
 
 /// A stack's weights, made ready to multiply.
 struct Stack {
-  Stack(StackShape stack_shape, std::vector<float> weights, Precision precision);
+  Stack(StackShape stack_shape, std::vector<float> weights, Precision wanted);
 
   double blur() const;
 
   StackShape shape;
   std::vector<float> parameters;
-  std::vector<Correlator> correlators;  ///< One for each layer.
+  Precision precision;
+  std::vector<std::variant<Correlator, WinogradCorrelator>> correlators;  ///< One for each layer.
 };
 
 /// The working memory of a forward pass.

@@ -58,7 +58,7 @@ StackShape StackShape::read(const Settings& settings) {
   StackShape shape;
   shape.features = FeatureSpec::read(settings);
   shape.motion = settings.flag("stack.motion", shape.motion);
-  shape.atoms = settings.integer("stack.atoms", {kLanes, 128, shape.atoms});
+  shape.atoms = settings.integer("stack.atoms", {kLanes, kMostAtoms, shape.atoms});
   if (shape.atoms % kLanes != 0)
     throw Error("stack.atoms is {}; it must be a multiple of {}", shape.atoms, kLanes);
 

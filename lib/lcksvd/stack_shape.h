@@ -46,6 +46,8 @@ struct Step {
 };
 
 struct StackShape {
+  static constexpr int kMostAtoms = 128;
+
   FeatureSpec features;
   bool motion = false;
   int atoms = 32;  ///< In every dictionary.

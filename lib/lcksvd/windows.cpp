@@ -69,10 +69,9 @@ HWY_EXPORT(standardise_pair);
 void Windows::index(const Layout& layout) {
   if (layout == layout_) return;
   layout_ = layout;
-  size_ = layout.size;
   cells_.clear();
   for_each_cell(
-      size_, [&](int x, int y) { cells_.push_back(y * layout.row_step + x * layout.cell_step); });
+      size(), [&](int x, int y) { cells_.push_back(y * layout.row_step + x * layout.cell_step); });
   terms_.clear();
   for_each_cell({layout.shape.side, layout.shape.side}, [&](int x, int y) {
     const int tap = (y * layout.row_step + x * layout.cell_step) * layout.shape.dilation;
@@ -87,10 +86,10 @@ void Windows::repeat_edges(Item* padded, int run) const {
   if (margin == 0) return;
   const ptrdiff_t step = layout_.row_step;
   Item* first = padded + margin * step;
-  Item* last = first + (size_.height - 1) * step;
+  Item* last = first + (size().height - 1) * step;
   for (Item* row = first; row <= last; row += step) {
     Item* left = row + margin * run;
-    Item* right = left + ptrdiff_t{size_.width - 1} * run;
+    Item* right = left + ptrdiff_t{size().width - 1} * run;
     for (ptrdiff_t x = 1; x <= margin; ++x) {
       std::copy_n(left, run, left - x * run);
       std::copy_n(right, run, right + x * run);
@@ -107,19 +106,19 @@ void Windows::assign(const Codes& codes, WindowShape shape, Precision precision)
   const int items = precision == Precision::kFloat ? codes.atoms : codes.atoms / 2;
   const int row_step = (codes.size.width + 2 * margin) * items;
   index({codes.size, shape, items, 1, items, row_step});
-  const size_t total = static_cast<size_t>(row_step) * (size_.height + 2 * margin);
+  const size_t total = static_cast<size_t>(row_step) * (size().height + 2 * margin);
   const auto start = [&](int y) {
     return ptrdiff_t{y + margin} * row_step + ptrdiff_t{margin} * items;
   };
-  const int run = size_.width * codes.atoms;
+  const int run = size().width * codes.atoms;
   if (precision == Precision::kFloat) {
     float* padded = grow(floats_, total);
-    for (int y = 0; y < size_.height; ++y) std::copy_n(codes.at(0, y), run, padded + start(y));
+    for (int y = 0; y < size().height; ++y) std::copy_n(codes.at(0, y), run, padded + start(y));
     repeat_edges(padded, items);
   } else {
     unit_ = std::max(largest_magnitude(codes.values()), 1e-10F) / kFullScale;
-    Pair* padded = grow(pairs_, total);
-    for (int y = 0; y < size_.height; ++y) {
+    Pair* padded = grow(pairs_, total + kLanes);
+    for (int y = 0; y < size().height; ++y) {
       SALIENCY_DISPATCH(quantise)(codes.at(0, y), run, 1 / unit_,
                                   reinterpret_cast<int16_t*>(padded + start(y)));
     }

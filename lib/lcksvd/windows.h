@@ -37,20 +37,9 @@ inline constexpr float kMostDeviations = 16;
 /// for each tap (row by row) and channel. It holds one padded copy of the grid, whose edges repeat.
 class Windows {
  public:
-  /// The largest magnitude of a 16-bit value.
+  /// The largest magnitude of a 16-bit value. It leaves room for sums of four.
   static constexpr int kFullScale = 4095;
 
-  void assign(const Codes& codes, WindowShape shape, Precision precision);
-  /// In 16 bits, an odd number of channels is made even with one whose weight must be zero.
-  void assign(std::span<const Channel> channels, WindowShape shape, Precision precision);
-
-  Size size() const { return size_; }
-  Gathered<float> floats() const { return {floats_.data(), cells_, terms_}; }
-  Gathered<Pair> pairs() const { return {pairs_.data(), cells_, terms_}; }
-  /// What a step of the 16-bit values stands for.
-  float unit() const { return unit_; }
-
- private:
   /// Where the items of the padded copy lie. An item is a float or a Pair.
   struct Layout {
     Size size;
@@ -62,12 +51,24 @@ class Windows {
     bool operator==(const Layout&) const = default;
   };
 
+  void assign(const Codes& codes, WindowShape shape, Precision precision);
+  /// In 16 bits, an odd number of channels is made even with one whose weight must be zero.
+  void assign(std::span<const Channel> channels, WindowShape shape, Precision precision);
+
+  Size size() const { return layout_.size; }
+  const Layout& layout() const { return layout_; }
+  Gathered<float> floats() const { return {floats_.data(), cells_, terms_}; }
+  /// If they came from Codes, a vector may be read at any item.
+  Gathered<Pair> pairs() const { return {pairs_.data(), cells_, terms_}; }
+  /// What a step of the 16-bit values stands for.
+  float unit() const { return unit_; }
+
+ private:
   void index(const Layout& layout);
   template <typename Item>
   void repeat_edges(Item* padded, int run) const;
 
   Layout layout_;
-  Size size_;
   float unit_ = 1;
   Buffer<float> floats_;
   Buffer<Pair> pairs_;
