@@ -4,10 +4,9 @@
 
 #include <opencv2/core.hpp>
 #include <optional>
-#include <utility>
 
 #include "core/error.h"
-#include "train/demuxer.h"
+#include "train/timeline.h"
 
 extern "C" {
 #include <libavutil/pixdesc.h>
@@ -16,41 +15,6 @@ extern "C" {
 
 namespace saliency {
 namespace {
-
-constexpr double kLongestSeconds = 24 * 3600;
-
-// Turns a stream's timestamps into ticks of its rate, from 0. Where one is missing, or the clock
-// starts afresh, the frame follows on from the latest.
-class Timeline {
- public:
-  explicit Timeline(const Demuxer& file)
-      : rate_(file.rate()),
-        scale_(rate_ * av_q2d(file.stream().time_base)),
-        jumps_(file.may_jump()) {}
-
-  double tick_of(int64_t timestamp) {
-    if (timestamp == AV_NOPTS_VALUE) return ++latest_;
-    const double raw = static_cast<double>(timestamp) * scale_;
-    // Packets come out of order, but by no more than a codec's 16 reference frames.
-    const double step = raw - origin_ - latest_;
-    if (!std::exchange(started_, true) || (jumps_ && (step < -16 || step > 10 * rate_)))
-      origin_ = raw - (latest_ + 1);
-    const double tick = raw - origin_;
-    if (tick > kLongestSeconds * rate_) throw Error("the video is over the limit of 24 hours");
-    latest_ = std::max(latest_, tick);
-    return tick;
-  }
-
-  double latest() const { return latest_; }
-
- private:
-  double rate_;
-  double scale_;
-  bool jumps_;
-  bool started_ = false;
-  double origin_ = 0;
-  double latest_ = -1;
-};
 
 // Untagged video is BT.709 above standard definition, as in GStreamer.
 const int* matrix_of(const AVFrame& frame) {
@@ -63,7 +27,9 @@ const int* matrix_of(const AVFrame& frame) {
 class ClipReader::Decoder {
  public:
   explicit Decoder(const std::filesystem::path& path)
-      : file(path), size{file.stream().codecpar->width, file.stream().codecpar->height} {
+      : file(path),
+        cadence(measure_cadence(Demuxer(path))),
+        size{file.stream().codecpar->width, file.stream().codecpar->height} {
     const AVCodecParameters* video = file.stream().codecpar;
     const AVCodec* kind = avcodec_find_decoder(video->codec_id);
     codec_.reset(avcodec_alloc_context3(kind));
@@ -85,16 +51,10 @@ class ClipReader::Decoder {
 
   cv::Mat convert() {
     const AVFrame& frame = *shown_;
-    const auto format = static_cast<AVPixelFormat>(frame.format);
-    scaler_.reset(sws_getCachedContext(scaler_.release(), frame.width, frame.height, format,
-                                       size.width, size.height, AV_PIX_FMT_BGR24, SWS_BICUBIC,
-                                       nullptr, nullptr, nullptr));
-    if (!scaler_) throw Error("its pixel format cannot be converted");
-    const bool full =
-        frame.color_range == AVCOL_RANGE_JPEG || av_pix_fmt_desc_get(format)->nb_components < 3;
-    constexpr int kOne = 1 << 16;
-    sws_setColorspaceDetails(scaler_.get(), matrix_of(frame), full ? 1 : 0, matrix_of(frame), 1, 0,
-                             kOne, kOne);
+    const std::array<int, 5> kind{frame.width, frame.height, frame.format, frame.colorspace,
+                                  frame.color_range};
+    if (kind != scaled_) make_scaler(frame);
+    scaled_ = kind;
     // libswscale writes whole vectors.
     const cv::Mat padded(size.height, static_cast<int>(cv::alignSize(size.width, 64)), CV_8UC3);
     const std::array<uint8_t*, 4> planes{padded.data};
@@ -105,9 +65,26 @@ class ClipReader::Decoder {
   }
 
   Demuxer file;
+  Cadence cadence;
   Size size;  // As stored.
 
  private:
+  void make_scaler(const AVFrame& frame) {
+    const auto format = static_cast<AVPixelFormat>(frame.format);
+    // Only the quick path for unscaled 4:2:0 keeps gray gray without these flags.
+    const bool plain = format == AV_PIX_FMT_YUV420P && Size{frame.width, frame.height} == size &&
+                       size.height % 2 == 0;
+    const int flags = SWS_BICUBIC | (plain ? 0 : SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT);
+    scaler_.reset(sws_getContext(frame.width, frame.height, format, size.width, size.height,
+                                 AV_PIX_FMT_BGR24, flags, nullptr, nullptr, nullptr));
+    if (!scaler_) throw Error("its pixel format cannot be converted");
+    const bool full =
+        frame.color_range == AVCOL_RANGE_JPEG || av_pix_fmt_desc_get(format)->nb_components < 3;
+    constexpr int kOne = 1 << 16;
+    sws_setColorspaceDetails(scaler_.get(), matrix_of(frame), full ? 1 : 0, matrix_of(frame), 1, 0,
+                             kOne, kOne);
+  }
+
   // Fills coming_, unless the clip has ended.
   bool decode() {
     int result = 0;
@@ -118,15 +95,19 @@ class ClipReader::Decoder {
     }
     coming_tick_.reset();
     if (result == AVERROR_EOF) return false;
-    if (result < 0 || coming_->decode_error_flags != 0)
-      throw Error("the video is damaged after {:.1f} s", std::max(tick_, 0) / file.rate());
+    if (result < 0 || coming_->decode_error_flags != 0) {
+      // A capture of a broadcast stops within one of its last frames.
+      if (file.is_broadcast() && tick_ >= 0 && tick_ + 16 >= cadence.frames) return false;
+      throw Error("the video is damaged after {:.1f} s", std::max(tick_, 0) / cadence.rate);
+    }
     coming_tick_ = timeline_.tick_of(coming_->best_effort_timestamp);
     return true;
   }
 
   AvOwned<AVCodecContext> codec_;
   std::unique_ptr<SwsContext, decltype(&sws_freeContext)> scaler_{nullptr, sws_freeContext};
-  Timeline timeline_{file};
+  std::array<int, 5> scaled_{};  // The kind of frame that scaler_ is made for.
+  Timeline timeline_{file, cadence.rate};
   AvOwned<AVFrame> shown_{av_frame_alloc()};
   AvOwned<AVFrame> coming_{av_frame_alloc()};
   std::optional<double> coming_tick_;
@@ -145,21 +126,11 @@ Size ClipReader::size() const {
 }
 
 double ClipReader::rate() const {
-  return decoder_->file.rate();
+  return decoder_->cadence.rate;
 }
 
-int ClipReader::count_frames() const {
-  return naming(path_.string(), [&] {
-    Demuxer file(path_);
-    Timeline timeline(file);
-    double first = 0;
-    while (const AVPacket* packet = file.next()) {
-      if ((packet->flags & AV_PKT_FLAG_DISCARD) != 0) continue;
-      first = std::min(first,
-                       timeline.tick_of(packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts));
-    }
-    return cvRound(timeline.latest() - first) + 1;
-  });
+int ClipReader::frames() const {
+  return decoder_->cadence.frames;
 }
 
 bool ClipReader::advance() {

@@ -25,8 +25,8 @@ class ClipReader {
 
   Size size() const;
   double rate() const;
-  /// The frames that advance() gives in all. It reads the whole file, but decodes nothing.
-  int count_frames() const;
+  /// By the packets; a few at either end may turn out not to be decodable.
+  int frames() const;
 
   /// Moves to the next frame; false at the end.
   bool advance();

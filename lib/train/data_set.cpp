@@ -175,10 +175,10 @@ std::vector<Stimulus> match(const Gaze& gaze, const Folder& files,
 size_t measure(Stimulus& stimulus, const DataSet& set) {
   const Size expected = stimulus.size;
   if (set.clips) {
-    ClipReader clip(stimulus.path);
+    const ClipReader clip(stimulus.path);
     stimulus.size = clip.size();
     stimulus.rate = clip.rate();
-    stimulus.frames = clip.count_frames();
+    stimulus.frames = clip.frames();
     const double seconds = stimulus.frames / stimulus.rate;
     if (2 * std::ranges::count_if(
                 stimulus.fixations,

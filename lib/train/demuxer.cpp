@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <mutex>
 
 #include "core/error.h"
 
 namespace saliency {
 namespace {
-
-constexpr double kHighestRate = 1000;
 
 const int32_t* display_matrix(const AVStream& stream) {
 #if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 15, 100)
@@ -27,6 +26,8 @@ const int32_t* display_matrix(const AVStream& stream) {
 }  // namespace
 
 Demuxer::Demuxer(const std::filesystem::path& path) {
+  static std::once_flag hushed;
+  std::call_once(hushed, av_log_set_level, AV_LOG_FATAL);
   // With the prefix, no name is taken for a URL, and a playlist can name only local files.
   AVFormatContext* opened = nullptr;
   avformat_open_input(&opened, ("file:" + path.string()).c_str(), nullptr, nullptr);
@@ -41,9 +42,6 @@ Demuxer::Demuxer(const std::filesystem::path& path) {
       std::max(video.width, video.height) > kMaxFrameSide)
     throw Error("the video is {}x{}; the limit is {} pixels a side", video.width, video.height,
                 kMaxFrameSide);
-  rate_ = av_q2d(av_guess_frame_rate(opened, stream_, nullptr));
-  if (!(rate_ > 0 && rate_ < kHighestRate)) rate_ = av_q2d(stream_->avg_frame_rate);
-  if (!(rate_ > 0 && rate_ <= kHighestRate)) rate_ = 60;
 }
 
 // The matrix (a b; c d) shows the stored point (x, y) at (ax + cy, bx + dy).
@@ -65,8 +63,21 @@ void Demuxer::check_length() const {
   // For AVI, the duration has been scaled to the file's size.
   if (std::strcmp(file_->iformat->name, "avi") == 0)
     stated = static_cast<double>(stream_->nb_frames) * av_q2d(stream_->time_base);
-  if (packets_ != stream_->nb_frames && reached_ < stated - std::max(0.5, 4 / rate_))
+  const double four_frames = 4 * reached_ / static_cast<double>(packets_ + 1);
+  if (packets_ != stream_->nb_frames && reached_ + std::max(0.5, four_frames) < stated)
     throw Error("the video is cut short: it ends after {:.1f} of {:.1f} s", reached_, stated);
+}
+
+void Demuxer::bridge_join() {
+  AVPacket& packet = *packet_;
+  if (packet.dts != AV_NOPTS_VALUE) {
+    const double jump =
+        static_cast<double>(packet.dts + offset_ - due_) * av_q2d(stream_->time_base);
+    if (jump < -0.1 || jump > 10) offset_ = due_ - packet.dts;
+    due_ = packet.dts += offset_;
+  }
+  if (packet.pts != AV_NOPTS_VALUE) packet.pts += offset_;
+  due_ += packet.duration;
 }
 
 const AVPacket* Demuxer::next() {
@@ -86,6 +97,7 @@ const AVPacket* Demuxer::next() {
                                  av_q2d(owner->time_base));
     }
     if (owner != stream_) continue;
+    if (is_broadcast()) bridge_join();
     ++packets_;
     return packet_.get();
   }

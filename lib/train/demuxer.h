@@ -30,25 +30,25 @@ class Demuxer {
   explicit Demuxer(const std::filesystem::path& path);
 
   const AVStream& stream() const { return *stream_; }
-  /// Frames a second; where that varies, the rate on whose ticks they fall.
-  double rate() const { return rate_; }
   /// How the frames are turned for showing.
   Orientation orientation() const;
-  /// Whether timestamps may start afresh in mid-file, as in joined transport streams.
-  bool may_jump() const { return (file_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+  /// Whether the container is one of broadcast, which may be cut and joined anywhere.
+  bool is_broadcast() const { return (file_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
 
-  /// Null at the end. The packet lasts until the next call.
+  /// Null at the end. The packet lasts until the next call. Its times carry on across any join.
   const AVPacket* next();
 
  private:
   void check_length() const;
+  void bridge_join();
 
   AvOwned<AVFormatContext> file_;
   AvOwned<AVPacket> packet_{av_packet_alloc()};
   AVStream* stream_ = nullptr;
-  double rate_ = 0;
   double reached_ = 0;  // The end of the latest packet of any stream, in seconds.
   int64_t packets_ = 0;
+  int64_t due_ = 0;     // The next packet's decoding time.
+  int64_t offset_ = 0;  // Added to the times of this part of the file.
 };
 
 }  // namespace saliency

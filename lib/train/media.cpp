@@ -61,6 +61,7 @@ struct Decoded {
       throw Error("the picture is {}x{}; the limit is {} pixels a side", image.width(),
                   image.height(), kMaxFrameSide);
     }
+    if (image.coding() == VIPS_CODING_RAD) image = image.rad2float();
     const auto space = image.guess_interpretation();
     if (space == VIPS_INTERPRETATION_CMYK || space == VIPS_INTERPRETATION_LABQ ||
         space == VIPS_INTERPRETATION_LABS)
@@ -75,7 +76,7 @@ struct Decoded {
                                               image.width(), image.height(), image.bands(),
                                               image.format()));
     if (depth == CV_32F) {
-      white = floats && cv::mean(levels)[0] <= 1 ? 1 : 0;
+      white = floats && cv::norm(cv::mean(levels), cv::NORM_INF) <= 1 ? 1 : 0;
     } else if (image.get_typeof("ppm-max-value") !=
                0) {  // One of its two PPM loaders does not scale.
       white = image.get_double("ppm-max-value");

@@ -21,6 +21,7 @@ libtrain = static_library('saliency-train',
   'ica.cpp', 'job.cpp', 'ksvd.cpp', 'lcksvd.cpp', 'manifold_trainer.cpp', 'map_loss.cpp',
   'matrix.cpp', 'media.cpp', 'optimiser.cpp', 'rate_curve.cpp', 'recipe.cpp', 'refine.cpp',
   'sampling.cpp', 'scores.cpp', 'stack_start.cpp', 'table_numbers.cpp', 'text.cpp',
+  'timeline.cpp',
   cpp_args: ['-fno-math-errno', '-fno-trapping-math'],
   dependencies: [eigen_dep, glib_dep, opencv_dep, saliency_dep, train_deps])
 train_dep = declare_dependency(link_with: libtrain,

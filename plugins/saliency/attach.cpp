@@ -243,7 +243,10 @@ class AttachElement : public Element {
     }
     if (pad == video_pad_ && GST_QUERY_TYPE(query) == GST_QUERY_CAPS)
       return proxy_caps(GST_PAD(pad), aggregator_->srcpad, query);
-    return base_class().sink_query(aggregator_, pad, query) != FALSE;
+    const bool about_caps =
+        GST_QUERY_TYPE(query) == GST_QUERY_CAPS || GST_QUERY_TYPE(query) == GST_QUERY_ACCEPT_CAPS;
+    return (pad == video_pad_ || about_caps) &&
+           base_class().sink_query(aggregator_, pad, query) != FALSE;
   }
 
   bool answer_downstream(GstQuery* query) const {

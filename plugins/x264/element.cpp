@@ -96,6 +96,7 @@ class X264Element : public Element {
           gst_caps_is_any(Owned<GstCaps>(gst_pad_peer_query_caps(base_->srcpad, nullptr)).get()) !=
           FALSE;
       encoder_.emplace(settings_, info, limits);
+      settings_.level_idc = encoder_->level_idc();
       const auto [sps, pps] = encoder_->parameter_sets();
       const CodecState output(gst_video_encoder_set_output_state(
           base_, output_caps(limits, allowed.get(), sps, pps, info).release(), input_.get()));
@@ -177,7 +178,8 @@ class X264Element : public Element {
     // Without a buffer, before and after, libx264 takes no new bitrate.
     const RateSettings& now = encoder_ ? encoder_->rate() : settings_.rate;
     if (std::min(now.buffer_ms, wanted.buffer_ms) == 0 &&
-        (now.bitrate != wanted.bitrate || now.buffer_ms != wanted.buffer_ms)) {
+        (now.buffer_ms != wanted.buffer_ms ||
+         (now.bitrate != wanted.bitrate && settings_.pass == Pass::kCbr))) {
       settings_.rate = {settings_.rate.quantizer, wanted.bitrate, wanted.buffer_ms};
       return true;
     }

@@ -58,6 +58,12 @@ std::pair<std::vector<uint8_t>, std::vector<uint8_t>> Encoder::parameter_sets() 
   return sets;
 }
 
+int Encoder::level_idc() const {
+  x264_param_t in_use;
+  x264_encoder_parameters(handle_.get(), &in_use);
+  return in_use.i_level_idc;
+}
+
 void Encoder::change_rate(const RateSettings& rate) {
   if (rate == rate_) return;
   rate_ = rate;

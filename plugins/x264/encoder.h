@@ -35,6 +35,7 @@ class Encoder {
 
   /// The sequence and picture parameter sets, without their lengths or start codes.
   std::pair<std::vector<uint8_t>, std::vector<uint8_t>> parameter_sets();
+  int level_idc() const;
   int most_delayed_frames() const { return x264_encoder_maximum_delayed_frames(handle_.get()); }
 
   const RateSettings& rate() const { return rate_; }

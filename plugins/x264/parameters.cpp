@@ -176,6 +176,7 @@ void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info,
   parameters.rc.i_rc_method = settings.pass == Pass::kQual ? X264_RC_CRF : X264_RC_ABR;
   apply_rate(settings.rate, limits, parameters);
   apply_limits(limits, parameters);
+  parameters.i_level_idc = settings.level_idc.value_or(parameters.i_level_idc);
 }
 
 }  // namespace saliency::gst

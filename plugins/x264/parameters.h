@@ -43,6 +43,8 @@ struct EncoderSettings {
   std::optional<int> key_int_max;
   std::optional<int> bframes;
   std::optional<int> threads;
+  /// The level that the stream has had so far, whatever the rate now calls for.
+  std::optional<int> level_idc;
 };
 
 struct ImpliedCounts {

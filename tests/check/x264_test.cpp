@@ -307,10 +307,14 @@ TEST(X264, TakesKeyUnitRequestsBitrateChangesNewCapsAndFlushes) {
   EXPECT_NEAR(kilobits_a_second(), 600, 60);
   harness.set("bitrate", "300");
   EXPECT_NEAR(kilobits_a_second(), 300, 30);
+  const Owned<GstCaps> caps(gst_pad_get_current_caps(harness.raw()->sinkpad));
   harness.set("vbv-buf-capacity", "0");
-  for (const int bitrate : {900, 450}) {
+  for (const int bitrate : {1500, 450}) {
     harness.set("bitrate", std::to_string(bitrate));
     EXPECT_NEAR(kilobits_a_second(), bitrate, 0.2 * bitrate);
+    // Muxers such as matroskamux stop at new headers.
+    EXPECT_TRUE(gst_caps_is_equal(
+        caps.get(), Owned<GstCaps>(gst_pad_get_current_caps(harness.raw()->sinkpad)).get()));
   }
 
   const auto next_is_key = [&] {

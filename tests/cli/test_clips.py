@@ -24,11 +24,15 @@ class Clips(Case):
         self.succeed("ffmpeg", "-y", "-i", source, *options.split(), target or self.clip)
         return (self.folder / (target or self.clip)).read_bytes()
 
+    def assert_scores_as_converted(self, options, tolerance=0):
+        nss = self.nss()
+        self.convert(f"{options} -qp 0", self.clip.rename(self.folder / "uneven"))
+        self.assertAlmostEqual(nss, self.nss(), delta=tolerance * nss)
+
     def test_containers(self):
         for container in ("matroska", "mpegts", "flv", "h264", "avi"):
             self.convert(f"-c copy -f {container}")
-            self.assertAlmostEqual(self.nss(), self.expected, delta=0.1 * self.expected,
-                                   msg=container)
+            self.assertEqual(self.nss(), self.expected, container)
         self.succeed("sh", "-c", 'ffmpeg -i plain.mp4 -c copy -f matroska - >"$0"', self.clip)
         self.assertEqual(self.nss(), self.expected)
 
@@ -40,18 +44,27 @@ class Clips(Case):
             self.assertAlmostEqual(self.nss(), self.expected, 2, angle)
 
     def test_a_variable_frame_rate(self):
-        self.convert("-vf select=gt(n\\,40)+not(mod(n\\,2)) -vsync vfr -qp 0", target="sparse.mp4")
-        self.convert("-vf fps=30 -qp 0", "sparse.mp4")
-        steady = self.nss()
-        self.convert("-c copy", "sparse.mp4")
-        self.assertEqual(self.nss(), steady)
+        self.convert("-vf select=gt(n\\,40)+not(mod(n\\,2)) -vsync vfr -qp 0")
+        self.assert_scores_as_converted("-vf fps=30")
+
+    def test_a_few_late_frames_or_a_long_still_do_not_set_the_rate(self):
+        for delay in ("750*not(mod(N+1\\,17))", "N*7*mod(N\\,2)+900000*eq(N\\,59)"):
+            self.convert(f"-vf settb=1/90000,setpts=PTS+{delay} -vsync passthrough -qp 0 "
+                         "-enc_time_base 1/90000")
+            self.assert_scores_as_converted("-vf fps=30")
+
+    def test_a_capture_may_stop_anywhere(self):
+        whole = self.convert("-c:v mpeg2video -q 2 -bf 2 -f mpegts")
+        for lost in range(1000, 6000, 1000):
+            self.clip.write_bytes(whole[:-lost])
+            self.assertEqual(self.succeed(*EVAL).stderr.count("\n"), 1)
 
     def test_joined_streams_of_two_sizes(self):
         self.clip.write_bytes(
             self.convert("-vf trim=end_frame=30 -qp 0 -f mpegts") +
             self.convert("-vf trim=start_frame=30,setpts=PTS-STARTPTS,scale=640:360 -qp 0 "
                          "-f mpegts"))
-        self.assertAlmostEqual(self.nss(), self.expected, delta=0.05 * self.expected)
+        self.assert_scores_as_converted("-vf scale=320:180", 0.02)
 
     def test_colour_follows_the_tags_or_else_the_size(self):
         cv2.imwrite(str(self.folder / "red.png"), np.full((180, 320, 3), (30, 30, 230), np.uint8))

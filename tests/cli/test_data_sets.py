@@ -114,8 +114,10 @@ class DataSets(Case):
         self.assertEqual(nss_when_saved(jpeg_and(b"\xff\xda..")), nss_when_saved(jpeg_and(b"")))
         for save in (turned_with_alpha,
                      lambda path, picture: cv2.imwrite(path, picture.astype(np.uint16) * 257),
-                     lambda path, picture: cv2.imwrite(path, cv2.cvtColor(picture, 0)), turned):
-            self.assertAlmostEqual(nss_when_saved(save), self.expected["nss"], delta=0.3)
+                     lambda path, picture: cv2.imwrite(path, cv2.cvtColor(picture, 0))):
+            self.assertAlmostEqual(nss_when_saved(save), self.expected["nss"], delta=0.05)
+        self.assertEqual(nss_when_saved(turned),
+                         nss_when_saved(lambda path, _: cv2.imwrite(path, cv2.imread(path))))
         self.assertEqual(nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., 2])),
                          nss_when_saved(lambda path, image: cv2.imwrite(path, image[..., [2] * 3])))
 
@@ -144,10 +146,14 @@ class DataSets(Case):
             self.assertEqual(turned, expected, kind)
 
     def test_levels_are_scaled_to_white_or_refused(self):
+        originals = [cv2.imread(str(picture)) for picture in self.pictures]
         for picture in self.pictures:
             levels = np.rint(cv2.imread(str(picture))[..., ::-1] * (1023 / 255)).astype(">u2")
             picture.write_bytes(b"P6\n# ten bits\n160 90\n1023\n" + levels.tobytes())
         self.assertEqual(self.scores(), self.expected)
+        for picture, original in zip(self.pictures, originals):
+            picture.write_bytes(cv2.imencode(".hdr", original / np.float32(255))[1])
+        self.assertAlmostEqual(self.scores()["nss"], self.expected["nss"], delta=0.3)
         for kind in (np.int16, np.float32):
             self.pictures[0].write_bytes(cv2.imencode(".tif", np.full((90, 160), 200, kind))[1])
             self.refuse("café 0.png: its levels have no known white", *EVAL)
