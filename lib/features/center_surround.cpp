@@ -84,7 +84,8 @@ float mean_other_peak(const float* map, ptrdiff_t stride, Size size, float least
 void contrast(const Planes& center, const Planes& surround, Planes& to, int first,
               Planes& scratch) {
   const auto [width, height] = center.size();
-  scratch.reshape({center.stride() + kLanes, height + 2});
+  // A row's right border is the start of the next, so the bottom border takes two.
+  scratch.reshape({center.stride() + kLanes, height + 3});
   scratch.fill(0);
   const ptrdiff_t stride = scratch.stride();
   float* map = scratch.row(1) + kLanes;

@@ -110,6 +110,22 @@ TEST(CenterSurround, ChannelsMatchThePlainFormulas) {
   });
 }
 
+TEST(CenterSurround, APeakInAnyCornerCountsWhateverTheScratchHeld) {
+  on_each_target([] {
+    for_each_cell({2, 2}, [](int right, int low) {
+      Planes center({32, 5});
+      const Planes surround = center;
+      center.at(16, 2) = 1;
+      center.at(31 * right, 4 * low) = 0.5F;
+      Planes out(center.size());
+      Planes scratch({64, 64});
+      scratch.fill(9);
+      normalised_contrast(center, surround, out, 0, scratch);
+      EXPECT_NEAR(out.at(16, 2), std::pow(1 - 0.5 / 1.02, 2) / 1.02, 1e-5) << right << low;
+    });
+  });
+}
+
 TEST(CenterSurround, GaborAnswersToItsOwnOrientation) {
   Planes stripes({16, 16}, 3);
   for_each_cell({16, 48}, [&](int x, int row) { stripes.at(x, row) = row % 4 < 2 ? 1 : 0; });

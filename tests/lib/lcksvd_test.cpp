@@ -161,6 +161,21 @@ TEST(FeatureWindows, HaveThePapersLength) {
   EXPECT_EQ(FeatureWindows::length({}, 7), 1533);
 }
 
+TEST(Models, GiveAStillTheSameMapWhateverCameBefore) {
+  for (const char* name : {"lcksvd/default", "lcksvd/fast", "manifold/default"}) {
+    Dice dice;
+    Analyser used(load_model(name));
+    for (int i = 0; i < 20; ++i) {
+      const TestFrame picture("RGB", {32 * dice.integer(1, 5), 32 * dice.integer(1, 4)},
+                              landscape(i));
+      EXPECT_EQ(largest_difference(used.analyse(picture.frame).values,
+                                   Analyser(load_model(name)).analyse(picture.frame).values),
+                0)
+          << name << " " << i;
+    }
+  }
+}
+
 TEST(Models, GiveNearlyOneMapOnEveryInstructionSet) {
   const TestFrame picture("NV12", {320, 180}, landscape(3));
   for (const char* name : {"lcksvd/default", "lcksvd/fast", "manifold/default"}) {
