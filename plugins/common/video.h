@@ -55,6 +55,11 @@ class MappedFrame {
   Frame frame_;
 };
 
+/// Whether an event keeps its place among the frames.
+inline bool is_serialised(GstEvent* event) {
+  return (gst_event_type_get_flags(GST_EVENT_TYPE(event)) & GST_EVENT_TYPE_SERIALIZED) != 0;
+}
+
 /// The orientation of the frames that follow an event: a tag sets it, and a new stream clears it.
 Orientation orientation_after(GstEvent* event, Orientation before);
 

@@ -177,7 +177,7 @@ class AttachElement : public Element {
       case GST_EVENT_FLUSH_STOP:  // It is serialised, but does not come on the aggregator's thread.
         break;
       default:
-        if (GST_EVENT_IS_SERIALIZED(event.get())) send_waiting_events();
+        if (is_serialised(event.get())) send_waiting_events();
     }
     return base_class().sink_event(aggregator_, video_pad_, event.release()) != FALSE;
   }

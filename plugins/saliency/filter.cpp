@@ -100,8 +100,7 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
   klass->sink_event = [](GstBaseTransform* object, GstEvent* event) -> gboolean {
     auto& filter = self<VideoFilter>(object);
     // Only serialised events arrive on the streaming thread.
-    if ((gst_event_type_get_flags(GST_EVENT_TYPE(event)) & GST_EVENT_TYPE_SERIALIZED) != 0)
-      filter.guarded(false, [&] { return filter.handle_event(event); });
+    if (is_serialised(event)) filter.guarded(false, [&] { return filter.handle_event(event); });
     return base_class().sink_event(object, event);
   };
   klass->src_event = [](GstBaseTransform* object, GstEvent* event) {
