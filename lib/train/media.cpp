@@ -77,8 +77,8 @@ struct Decoded {
                                               image.format()));
     if (depth == CV_32F) {
       white = floats && cv::norm(cv::mean(levels), cv::NORM_INF) <= 1 ? 1 : 0;
-    } else if (image.get_typeof("ppm-max-value") !=
-               0) {  // One of its two PPM loaders does not scale.
+    } else if (image.get_typeof("ppm-max-value") != 0) {
+      // One of libvips's two PPM loaders does not scale.
       white = image.get_double("ppm-max-value");
     } else {
       white = depth == CV_8U ? 255 : 65535;
