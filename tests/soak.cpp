@@ -65,7 +65,13 @@ class Soak {
       change(step % kChangesInCycle);
       gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
       watch(kChangeEvery);
-      memory[step / kChangesInCycle] += resident_mib() / kChangesInCycle;
+      const int cycle = step / kChangesInCycle;
+      memory[cycle] += resident_mib() / kChangesInCycle;
+      if ((step + 1) % kChangesInCycle != 0) continue;
+      const struct mallinfo2 heap = mallinfo2();
+      fmt::print(stderr, "cycle {} of {}: {:.1f} MiB resident, {:.2f} MiB allocated\n", cycle + 1,
+                 cycles, memory[cycle],
+                 static_cast<double>(heap.uordblks + heap.hblkhd) / (1 << 20));
     }
     gst_element_send_event(pipeline_.get(), gst_event_new_eos());
     if (!watch(60 * GST_SECOND)) throw Error("the pipeline does not end");
