@@ -23,8 +23,7 @@ using saliency::Error;
 using saliency::gst::Owned;
 
 const char* const kLaunch =
-    "videotestsrc name=source is-live=true pattern=ball ! capsfilter name=caps "
-    "caps-change-mode=delayed ! tee name=t "
+    "videotestsrc name=source is-live=true pattern=ball ! capsfilter name=caps ! tee name=t "
     "t. ! queue ! saliencyfeatures ! lcksvdsaliency name=lcksvd ! saliencyroi location=/dev/null ! "
     "saliencyoverlay ! "
     "saliencycrop look-ahead=100000000 ! saliencyx264enc tune=zerolatency speed-preset=veryfast "
@@ -105,10 +104,11 @@ class Soak {
     const auto set = [this](const char* element, const char* property, const std::string& value) {
       gst_util_set_object_arg(G_OBJECT(child(element).get()), property, value.c_str());
     };
-    if (step % 2 == 0) {
-      set("caps", "caps",
-          fmt::format("video/x-raw,framerate=30/1,{}", kCaps[step / 2 % kCaps.size()]));
-    } else {
+    // In its delayed mode capsfilter hoards its old caps, until it is given some in the other.
+    set("caps", "caps-change-mode", step % 2 == 0 ? "delayed" : "immediate");
+    set("caps", "caps",
+        fmt::format("video/x-raw,framerate=30/1,{}", kCaps[step / 2 % kCaps.size()]));
+    if (step % 2 == 1) {
       set("lcksvd", "model", kModels[step / 2]);
       set("manifold", "model", step == 3 ? "paper" : "default");
     }
