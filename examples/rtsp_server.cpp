@@ -94,7 +94,8 @@ void mount_streams(GstRTSPServer* server, int bitrate, Relay& relay) {
 Owned<GstElement> make_analysis(const char* source, Relay& relay, GError** error) {
   const bool camera = g_str_has_prefix(source, "/dev/video");
   const std::string launch = std::string(camera ? "v4l2src" : "filesrc") +
-                             " name=source ! decodebin ! videoconvert ! videoscale ! "
+                             " name=source ! decodebin ! videoconvert ! "
+                             "videoflip video-direction=auto ! videoscale ! "
                              "video/x-raw,format=I420,width=[2,16384,2],height=[2,16384,2] ! "
                              "lcksvdsaliency ! appsink name=sink emit-signals=true";
   Owned<GstElement> pipeline(

@@ -16,20 +16,22 @@ if host_machine.cpu_family() == 'aarch64'
 endif
 
 lib_modules = {
-  'attention': ['colormap', 'crop_path', 'cuts', 'density', 'gray_map', 'overlay', 'prior',
+  'analysis': ['clock', 'mapper', 'picture_change', 'shots'],
+  'attention': ['colormap', 'crop_path', 'density', 'gray_map', 'gray_reader', 'overlay', 'prior',
                 'qp_offsets', 'regions', 'smoother'],
   'core': ['codes', 'files', 'plane_math', 'product', 'settings', 'simd', 'thread_pool'],
   'features': ['center_surround', 'extractor', 'hog', 'motion', 'pixels', 'rarity'],
   'image': ['bars', 'colour', 'filter', 'frame', 'picture', 'resampler', 'row_filter', 'row_sums',
-            'scaler', 'wash'],
+            'scaler', 'thumbnail', 'wash'],
   'lcksvd': ['correlator', 'feature_windows', 'omp', 'omp_model', 'stack', 'stack_model',
              'stack_shape', 'windows', 'winograd'],
   'manifold': ['graph', 'lpp', 'manifold_model'],
-  'model': ['analyser', 'load', 'model', 'model_file', 'presets', 'stream'],
+  'model': ['load', 'model', 'model_file', 'presets', 'stream'],
 }
 lib_sources = []
 lib_headers = ['saliency.h', 'core/buffer.h', 'core/error.h', 'core/geometry.h', 'core/planes.h',
-               'core/recycler.h', 'image/frame_reader.h']
+               'core/recycler.h', 'core/step.h', 'image/frame_reader.h',
+               'analysis/scene_reader.h', 'model/analyser.h']
 foreach folder, modules : lib_modules
   foreach module : modules
     lib_sources += files(folder / module + '.cpp')

@@ -20,8 +20,14 @@ pkgconfig.generate(libgstsaliency,
   subdirs: 'gstreamer-1.0',
   requires: 'gstreamer-1.0')
 
-libcommon = static_library('common', 'common/element.cpp', 'common/map_meta.cpp', 'common/video.cpp',
-  dependencies: [meta_dep, saliency_dep],
+analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', include_type: 'system',
+                           required: false)
+analytics_args = analytics_dep.found() ? ['-DHAVE_GST_ANALYTICS'] : []
+libcommon = static_library('common', 'common/detections.cpp', 'common/element.cpp',
+  'common/frame_clock.cpp', 'common/map_meta.cpp', 'common/orientation.cpp',
+  'common/properties.cpp', 'common/region_meta.cpp', 'common/video.cpp',
+  cpp_args: analytics_args,
+  dependencies: [analytics_dep, meta_dep, saliency_dep],
   gnu_symbol_visibility: 'hidden')
 common_dep = declare_dependency(link_with: libcommon, include_directories: '.',
                                 dependencies: [meta_dep, saliency_dep])
@@ -35,17 +41,16 @@ plugin_options = {
   'install_rpath': rpath,
 }
 
-analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', include_type: 'system',
-                           required: false)
-analytics_args = analytics_dep.found() ? ['-DHAVE_GST_ANALYTICS'] : []
 plugins = [shared_module('gstsaliency',
-  'saliency/analyser.cpp', 'saliency/attach.cpp', 'saliency/crop.cpp', 'saliency/crop_metas.cpp',
+  'saliency/analyser.cpp', 'saliency/attach.cpp', 'saliency/crop.cpp', 'saliency/crop_caps.cpp',
+  'saliency/crop_metas.cpp',
   'saliency/features.cpp', 'saliency/features_meta.cpp', 'saliency/filter.cpp',
   'saliency/lcksvd.cpp', 'saliency/manifold.cpp', 'saliency/map_filter.cpp',
   'saliency/map_track.cpp', 'saliency/overlay.cpp',
-  'saliency/plugin.cpp', 'saliency/region_report.cpp', 'saliency/roi.cpp',
-  cpp_args: [plugin_args, analytics_args],
-  dependencies: [analytics_dep, common_dep, json_dep],
+  'saliency/plugin.cpp', 'saliency/region_log.cpp', 'saliency/region_report.cpp',
+  'saliency/roi.cpp', 'saliency/stall_watch.cpp',
+  cpp_args: plugin_args,
+  dependencies: [common_dep, json_dep],
   kwargs: plugin_options)]
 
 install_data('presets/GstLcksvdSaliency.prs', 'presets/GstManifoldSaliency.prs',

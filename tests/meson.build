@@ -9,13 +9,14 @@ test_args = ['-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')]
 # The tests' own loops are small; the time would go into optimising them.
 quick_build = ['optimization=1']
 
-libsupport = static_library('support', 'support/pictures.cpp',
+libsupport = static_library('support', 'support/footage.cpp', 'support/pictures.cpp',
   dependencies: [glib_dep, gtest_dep, saliency_dep])
 support_dep = declare_dependency(link_with: libsupport, include_directories: '.',
                                  dependencies: [glib_dep, gtest_dep, saliency_dep])
 
 test('library',
   executable('library-test', 'lib/allocation_test.cpp', 'lib/attention_test.cpp',
+    'lib/bars_test.cpp', 'lib/shots_test.cpp',
     'lib/core_test.cpp', 'lib/features_test.cpp', 'lib/image_test.cpp', 'lib/lcksvd_test.cpp',
     'lib/manifold_test.cpp', 'lib/model_test.cpp',
     cpp_args: test_args,
@@ -43,14 +44,16 @@ if not have_plugins
 endif
 test_env.prepend('GST_PLUGIN_PATH', plugin_dir)
 gst_check_dep = dependency('gstreamer-check-1.0', include_type: 'system')
+gst_controller_dep = dependency('gstreamer-controller-1.0', include_type: 'system')
 check = executable('element-test', 'check/analyser_test.cpp', 'check/attach_test.cpp',
   'check/consumers_test.cpp', 'check/faults_test.cpp', 'check/filter_test.cpp', 'check/harness.cpp',
-  'check/lifecycle_test.cpp', 'check/meta_test.cpp',
+  'check/lifecycle_test.cpp', 'check/look_ahead_test.cpp', 'check/meta_test.cpp',
+  'check/orientation_test.cpp', 'check/roi_test.cpp', 'check/time_test.cpp', 'check/debug_test.cpp',
+  'check/analytics_test.cpp',
   have_x264 ? 'check/x264_test.cpp' : [],
   get_option('b_sanitize') == 'thread' ? 'check/visible_locks.cpp' : [],
   export_dynamic: true,
-  cpp_args: analytics_args,
-  dependencies: [analytics_dep, common_dep, gst_app_dep, gst_check_dep, json_dep, support_dep],
+  dependencies: [analytics_dep, common_dep, gst_app_dep, gst_check_dep, gst_controller_dep, json_dep, support_dep],
   override_options: quick_build)
 foreach name, filter : {'elements': '-*Faults*:Lifecycle*', 'lifecycle': 'Lifecycle*',
                         'faults': 'Quick/Faults*', 'paper-faults': 'Paper/Faults*'}

@@ -33,8 +33,10 @@ std::vector<Rect> follow(const Stimulus& clip, Size window, Analyser& analyser,
   path.configure(clip.size, window);
   std::vector<Rect> windows;
   size_t observed = 0;
+  StreamClock clock;
+  ShotFollower shots;
   analyse_clip(clip, analyser, [&](int frame, const cv::Mat&, const Density& density) {
-    path.observe(&density, {}, frame == 0 ? 0 : 1 / clip.rate);
+    path.observe(&density, {}, shots.next(&density, clock.tick(frame / clip.rate)));
     ++observed;
     if (frame + 1 > look_ahead * clip.rate) windows.push_back(path.place(options));
     return true;
@@ -106,8 +108,8 @@ void crop(Options& options) {
   pool.for_each(static_cast<int>(results.size()), [&](int i, int) {
     const Stimulus& clip = set.stimuli[i];
     Analyser analyser(model, analysis);
-    results[i] =
-        score(clip, follow(clip, crop_size(clip.size, aspect), analyser, cropping, look_ahead));
+    results[i] = score(clip, follow(clip, crop_size(clip.size, aspect, clip.pixel_aspect), analyser,
+                                    cropping, look_ahead));
   });
   ClipTable table({"gaze_kept", "gaze_kept_by_center", "turns_per_s"});
   for (size_t i = 0; i < results.size(); ++i) {

@@ -30,6 +30,7 @@ void eval(Options& options) {
   std::string data;
   std::string sheet;
   bool json = false;
+  bool force = false;
   double degree = 0;
   options.add_analysis(name, analysis);
   options.add("data", "A data set of pictures or clips with gaze", "DIR", data);
@@ -38,6 +39,7 @@ void eval(Options& options) {
   options.add("json", "Print JSON in place of a table", json);
   options.add("contact-sheet", "Draw the best and worst pictures with their maps and fixations",
               "FILE", sheet);
+  options.add_force(force);
   if (!options.parse("", "Score a model against recorded gaze, beside a centred Gaussian.")
            .empty() ||
       data.empty()) {
@@ -52,6 +54,7 @@ void eval(Options& options) {
   std::vector<std::filesystem::path> inputs = set.files();
   inputs.emplace_back(name);
   refuse_overwriting(sheet, inputs);
+  refuse_replacing(sheet, force);
 
   const Evaluation result = evaluate(model, analysis, set, pool);
   if (json) {

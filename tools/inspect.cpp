@@ -12,11 +12,14 @@ namespace saliency::tool {
 
 void inspect(Options& options) {
   std::string picture;
+  bool force = false;
   options.add("picture", "Draw the atoms or filters", "FILE", picture);
+  options.add_force(force);
   const auto words = options.parse("MODEL", "Describe a built-in model or a model file.");
   if (words.size() != 1) throw Error("inspect needs one MODEL");
   const ModelFile file = read_model_file(words[0]);
   refuse_overwriting(picture, std::array<std::filesystem::path, 1>{words[0]});
+  refuse_replacing(picture, force);
 
   std::string text = "Settings\n";
   for (const auto& [key, value] : file.metadata.values()) {

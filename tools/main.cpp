@@ -79,7 +79,7 @@ int main(int argc, char** argv) {
     saliency::tool::run({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
-    saliency::tool::report(std::string("gst-saliency: ") + error.what());
+    saliency::tool::report("gst-saliency: " + saliency::tool::reason_of(error));
     return 1;
   }
 }

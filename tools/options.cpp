@@ -4,6 +4,8 @@
 
 #include <glib.h>
 
+#include <opencv2/core.hpp>
+
 #include "core/error.h"
 #include "train/text.h"
 
@@ -38,6 +40,10 @@ void Options::add(const std::string& name, const char* help, double least, doubl
                given.set("--" + name, value);
                number = given.number("--" + name, {least, most});
              }});
+}
+
+void Options::add_force(bool& force) {
+  add("force,f", "Replace files that exist", force);
 }
 
 void Options::add_analysis(std::string& model, AnalyserOptions& analysis) {
@@ -110,6 +116,13 @@ void report(const std::string& line) {
   fmt::print(stderr, "{}\n", printable(line));
 }
 
+std::string reason_of(const std::exception& error) {
+  const auto* opencv = dynamic_cast<const cv::Exception*>(&error);
+  const bool memory = opencv != nullptr ? opencv->code == cv::Error::StsNoMem
+                                        : dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  return memory ? "there is not enough memory" : error.what();
+}
+
 void refuse_overwriting(const std::filesystem::path& output,
                         std::span<const std::filesystem::path> inputs) {
   std::error_code ignored;
@@ -118,6 +131,11 @@ void refuse_overwriting(const std::filesystem::path& output,
     if (equivalent(output, input, ignored))
       throw Error("{} is an input, so it will not be overwritten", output.string());
   }
+}
+
+void refuse_replacing(const std::filesystem::path& output, bool force) {
+  if (std::error_code ignored; !force && exists(symlink_status(output, ignored)))
+    throw Error("{} exists; add --force to replace it", output.string());
 }
 
 }  // namespace saliency::tool

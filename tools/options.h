@@ -24,6 +24,8 @@ class Options {
   void add(const std::string& name, const char* help, const char* placeholder,
            std::vector<std::string>& list);
   void add(const std::string& name, const char* help, double least, double most, double& number);
+  /// --force.
+  void add_force(bool& force);
   /// --model, --center-bias and --smoothing.
   void add_analysis(std::string& model, AnalyserOptions& analysis);
 
@@ -49,8 +51,14 @@ class Options {
 /// Prints a line on standard error.
 void report(const std::string& line);
 
+/// An exception's cause in plain words.
+std::string reason_of(const std::exception& error);
+
 /// Throws Error if `output` is one of `inputs`, under any name.
 void refuse_overwriting(const std::filesystem::path& output,
                         std::span<const std::filesystem::path> inputs);
+
+/// Throws Error if `output` exists, unless the user gave --force.
+void refuse_replacing(const std::filesystem::path& output, bool force);
 
 }  // namespace saliency::tool

@@ -55,15 +55,18 @@ void predict(Options& options) {
   AnalyserOptions analysis;
   std::string folder;
   bool overlay = false;
+  bool force = false;
   options.add_analysis(name, analysis);
   options.add("output,o", "The folder to write to", "DIR", folder);
   options.add("overlay", "Draw each map on its picture, to look at", overlay);
+  options.add_force(force);
   const auto images =
       options.parse("IMAGE...", "Write each picture's map as a 16-bit DIR/<stem>.png.");
   if (images.empty() || folder.empty()) throw Error("predict needs IMAGE... -o DIR");
 
   const auto model = load_model(name);
   const std::vector<fs::path> paths = output_paths(images, folder, name);
+  for (const fs::path& path : paths) refuse_replacing(path, force);
   if (std::error_code failure; !fs::create_directories(folder, failure) && failure) {
     throw Error("cannot make the folder {}: {}", folder, failure.message());
   }
@@ -76,6 +79,9 @@ void predict(Options& options) {
       write_image(paths[i], draw(read_image(images[i]), *analysers[thread], overlay));
     } catch (const Error& error) {
       report(error.what());
+      ++failures;
+    } catch (const std::exception& error) {
+      report(fmt::format("{}: {}", images[i], reason_of(error)));
       ++failures;
     }
   });

@@ -3,7 +3,6 @@
 #include "attention/crop_path.h"
 
 #include <cmath>
-#include <utility>
 
 namespace saliency {
 namespace {
@@ -46,13 +45,16 @@ Size crop_size(Size frame, double aspect, double pixel_aspect) {
   return {fitted(frame.height * ratio, frame.width), fitted(frame.width / ratio, frame.height)};
 }
 
-void CropPath::configure(Size frame, Size window) {
+void CropPath::configure(Size frame, Size window, Orientation orientation) {
   *this = {};
   frame_ = frame;
   window_ = window;
-  vertical_ = window.height < frame.height;
-  span_ = vertical_ ? static_cast<double>(window.height) / frame.height
-                    : static_cast<double>(window.width) / frame.width;
+  orientation_ = orientation;
+  stored_vertical_ = window.height < frame.height;
+  vertical_ = stored_vertical_ != orientation.transpose;
+  reversed_ = vertical_ ? orientation.flip_y : orientation.flip_x;
+  span_ = stored_vertical_ ? static_cast<double>(window.height) / frame.height
+                           : static_cast<double>(window.width) / frame.width;
   position_ = start_of(target_);
 
   Filter worth{kBins, std::vector<Filter::Taps>(kStops)};
@@ -67,11 +69,13 @@ void CropPath::configure(Size frame, Size window) {
 }
 
 void CropPath::appraise(const Density& density, Worth& worth) {
-  sampler_.sample(density, vertical_ ? Size{1, kBins} : Size{kBins, 1}, worths_);
+  sampler_.sample(density, stored_vertical_ ? Size{1, kBins} : Size{kBins, 1}, worths_);
   const auto scale = static_cast<float>(1 / std::max(density.area.intersection({}).extent(), 1e-3));
   bins_.reshape({kBins, 1});
-  for (int bin = 0; bin < kBins; ++bin)
-    bins_.at(bin, 0) = scale * (vertical_ ? worths_.at(0, bin) : worths_.at(bin, 0));
+  for (int bin = 0; bin < kBins; ++bin) {
+    bins_.at(reversed_ ? kBins - 1 - bin : bin, 0) =
+        scale * (stored_vertical_ ? worths_.at(0, bin) : worths_.at(bin, 0));
+  }
   framer_.apply(bins_, worths_);
 
   const double caution =
@@ -92,7 +96,8 @@ void CropPath::appraise(const Density& density, Worth& worth) {
 // A whole face outweighs all the rest of the map; of faces that do not fit together, the map
 // chooses.
 void CropPath::add_faces(std::span<const Area> faces, Worth& worth) const {
-  for (const Area& face : faces) {
+  for (const Area& stored : faces) {
+    const Area face = orientation_.apply(stored);
     const double begin = std::max(vertical_ ? face.top : face.left, 0.0);
     const double end = std::min(vertical_ ? face.bottom : face.right, 1.0);
     if (end <= begin) continue;
@@ -107,13 +112,10 @@ void CropPath::add_faces(std::span<const Area> faces, Worth& worth) const {
   }
 }
 
-void CropPath::observe(const Density* density, std::span<const Area> faces, double elapsed) {
-  Observation& seen = ahead_.emplace_back(Observation{
-      .has_worth = density != nullptr || !faces.empty(), .cut = elapsed <= 0, .elapsed = elapsed});
-  if (density != nullptr) {
-    seen.cut |= std::exchange(shot_, density->shot).value_or(density->shot) != density->shot;
-    appraise(*density, seen.worth);
-  }
+void CropPath::observe(const Density* density, std::span<const Area> faces, Step step) {
+  Observation& seen = ahead_.emplace_back(
+      Observation{.has_worth = density != nullptr || !faces.empty(), .step = step});
+  if (density != nullptr) appraise(*density, seen.worth);
   add_faces(faces, seen.worth);
 }
 
@@ -122,7 +124,7 @@ std::optional<CropPath::Worth> CropPath::outlook() const {
   Worth mean{};
   float count = 0;
   for (const Observation& seen : ahead_) {
-    if (seen.cut && &seen != &ahead_.front()) break;
+    if (seen.step.new_shot && &seen != &ahead_.front()) break;
     if (!seen.has_worth) continue;
     ++count;
     for (int stop = 0; stop < kStops; ++stop) mean[stop] += (seen.worth[stop] - mean[stop]) / count;
@@ -130,8 +132,9 @@ std::optional<CropPath::Worth> CropPath::outlook() const {
   return count > 0 ? std::optional(mean) : std::nullopt;
 }
 
-void CropPath::aim(const Worth& worth, double elapsed, const CropOptions& options) {
-  const auto follow = static_cast<float>(elapsed > 0 ? 1 - std::exp(-elapsed / kSettleSeconds) : 1);
+void CropPath::aim(const Worth& worth, Step step, const CropOptions& options) {
+  const auto follow =
+      static_cast<float>(step.new_shot ? 1 : 1 - std::exp(-step.seconds / kSettleSeconds));
   for (int stop = 0; stop < kStops; ++stop)
     settled_[stop] += follow * (worth[stop] - settled_[stop]);
   // Of places that are as good as each other, the nearest wins.
@@ -142,10 +145,13 @@ void CropPath::aim(const Worth& worth, double elapsed, const CropOptions& option
   const double gain = settled_[best] - settled_[target_];
   // Leaving for another subject is a bigger step than easing after this one.
   const double distance = std::min(std::abs(start_of(best) - start_of(target_)) / span_, 1.0);
-  regret_ = std::max(regret_ + elapsed * (gain - tolerated_loss(settled_[best], distance)), 0.0);
+  regret_ =
+      std::max(regret_ + step.seconds * (gain - tolerated_loss(settled_[best], distance)), 0.0);
   // A move that is under way follows its subject on, which spares a stop and a start.
   const bool onward = speed_ * (best - target_) > 0 && distance < 0.25;
-  if (elapsed <= 0 || onward || regret_ > options.steadiness * (1 + 14 * distance * distance)) {
+  if (step.new_shot || onward || regret_ > options.steadiness * (1 + 14 * distance * distance)) {
+    const char* reason = onward ? "it follows its subject on" : "too much was being lost";
+    decision_ = {step.new_shot ? "a new shot" : reason, position_, start_of(best), gain};
     target_ = best;
     regret_ = 0;
   }
@@ -166,22 +172,25 @@ void CropPath::move(double elapsed, const CropOptions& options) {
 }
 
 Rect CropPath::place(const CropOptions& options) {
+  decision_.reset();
   const std::optional<Worth> worth = outlook();
   const Observation& now = ahead_.at(0);
-  if (worth) aim(*worth, now.cut || !placed_ ? 0 : now.elapsed, options);
-  placed_ = worth || (placed_ && !now.cut);
-  if (now.cut) {
+  if (worth) aim(*worth, {now.step.seconds, now.step.new_shot || !placed_}, options);
+  placed_ = worth || (placed_ && !now.step.new_shot);
+  if (now.step.new_shot) {
     position_ = start_of(target_);
     speed_ = 0;
-  } else {
-    move(now.elapsed, options);
+  } else if (now.step.seconds > 0) {
+    move(now.step.seconds, options);
   }
   ahead_.pop_front();
 
-  const int side = vertical_ ? frame_.height : frame_.width;
-  const int room = side - (vertical_ ? window_.height : window_.width);
-  const int start = 2 * std::min(static_cast<int>(std::lround(position_ * side / 2)), room / 2);
-  return {vertical_ ? 0 : start, vertical_ ? start : 0, window_.width, window_.height};
+  const int side = stored_vertical_ ? frame_.height : frame_.width;
+  const int room = side - (stored_vertical_ ? window_.height : window_.width);
+  const int shown = 2 * std::min(static_cast<int>(std::lround(position_ * side / 2)), room / 2);
+  const int start = reversed_ ? (room - shown) / 2 * 2 : shown;
+  return {stored_vertical_ ? 0 : start, stored_vertical_ ? start : 0, window_.width,
+          window_.height};
 }
 
 }  // namespace saliency

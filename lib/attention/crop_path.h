@@ -9,6 +9,8 @@
 #include <span>
 
 #include "attention/density.h"
+#include "core/step.h"
+#include "image/frame.h"
 
 namespace saliency {
 
@@ -28,15 +30,26 @@ struct CropOptions {
 /// look-ahead.
 class CropPath {
  public:
-  /// Forgets everything.
-  void configure(Size frame, Size window);
+  /// Forgets everything. All sizes and places here are as stored, but the window is composed as the
+  /// frame is shown, which is after `orientation`.
+  void configure(Size frame, Size window, Orientation orientation = {});
 
   /// `density` may be null: the window then stays, or starts in the middle. `faces` are kept in the
-  /// window where they fit. `elapsed` is the time since the frame before, or 0 to start afresh.
-  void observe(const Density* density, std::span<const Area> faces, double elapsed);
+  /// window where they fit.
+  void observe(const Density* density, std::span<const Area> faces, Step step);
 
   /// The window for the oldest frame that has not been placed. Its corner is on even pixels.
   Rect place(const CropOptions& options);
+
+  /// A choice of a new place for the window. Places are its start, as shares of the free side.
+  struct Decision {
+    const char* reason;
+    double from;
+    double to;
+    double gain;  ///< In attention kept.
+  };
+  /// What the last place() decided, if it gave the window a new goal.
+  const std::optional<Decision>& decision() const { return decision_; }
 
   /// The last window's start before rounding, as a share of the free side.
   double position() const { return position_; }
@@ -49,26 +62,27 @@ class CropPath {
   struct Observation {
     Worth worth{};
     bool has_worth = false;
-    bool cut = false;
-    double elapsed = 0;
+    Step step;
   };
 
   double start_of(int stop) const { return (1 - span_) * stop / (kStops - 1); }
   void appraise(const Density& density, Worth& worth);
   void add_faces(std::span<const Area> faces, Worth& worth) const;
   std::optional<Worth> outlook() const;
-  void aim(const Worth& worth, double elapsed, const CropOptions& options);
+  void aim(const Worth& worth, Step step, const CropOptions& options);
   void move(double elapsed, const CropOptions& options);
 
   Size frame_;
   Size window_;
+  Orientation orientation_;
+  bool stored_vertical_ = false;  // The free axis, as stored and as shown.
   bool vertical_ = false;
-  double span_ = 1;  // The window's share of the free side.
+  bool reversed_ = false;  // Whether it runs the other way when shown.
+  double span_ = 1;        // The window's share of the free side.
   DensitySampler sampler_;
   Resampler framer_;
   Planes bins_;
   Planes worths_;
-  std::optional<uint32_t> shot_;
   std::deque<Observation> ahead_;
 
   bool placed_ = false;
@@ -77,6 +91,7 @@ class CropPath {
   double regret_ = 0;
   double position_ = 0;
   double speed_ = 0;
+  std::optional<Decision> decision_;
 };
 
 }  // namespace saliency

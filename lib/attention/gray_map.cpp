@@ -6,9 +6,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/plane_math.h"
-#include "image/row_sums.h"
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "attention/gray_map.cpp"
 #include <hwy/foreach_target.h>
@@ -89,37 +86,6 @@ void GrayPainter::paint(const Planes& values, const Area& area, float white,
     SALIENCY_DISPATCH(paint_row)(rows_, down_.outputs[y], white, image.bits,
                                  image.data + y * image.stride);
   }
-}
-
-void GrayReader::read(const GrayImage& image, float black, Planes& values) {
-  if (image.size != size_) {
-    size_ = image.size;
-    const double shrink = std::min(1.0, std::sqrt(128.0 * 72 / static_cast<double>(size_.area())));
-    const auto side = [shrink](int pixels) {
-      return std::clamp(static_cast<int>(std::lround(pixels * shrink)), 1, kMaxMapSide);
-    };
-    cells_ = {side(size_.width), side(size_.height)};
-    across_ = RowFilter<int16_t>(area_filter(size_.width, cells_.width), 1.F / 32768);
-    weights_.clear();
-    first_rows_.clear();
-    for (const Filter::Taps& taps : area_filter(size_.height, cells_.height).outputs) {
-      const std::vector<int> weights = fixed_point(taps.weights, 32768);
-      weights_.emplace_back(weights.begin(), weights.end());
-      first_rows_.push_back(taps.first);
-    }
-  }
-  const int stride = round_up(size_.width, 2 * kLanes);
-  int16_t* sums = grow(sums_, static_cast<size_t>(stride) * cells_.height);
-  for (ptrdiff_t y = 0; y < cells_.height; ++y) {
-    sum_rows(
-        {image.data + first_rows_[y] * image.stride, image.stride, size_.width, image.bits / 8, 0},
-        weights_[y], sums + y * stride);
-  }
-  values.reshape(cells_);
-  across_.apply(sums, stride, cells_.height, values.row(0), values.stride());
-  for_each_cell(cells_,
-                [&](int x, int y) { values.at(x, y) = std::max(values.at(x, y) - black, 0.F); });
-  normalise_mean(values);
 }
 
 }  // namespace saliency

@@ -34,19 +34,4 @@ class GrayPainter {
   Planes rows_;
 };
 
-/// Turns gray images back into densities, averaged down to at most about 128x72 cells' worth.
-class GrayReader {
- public:
-  /// `black` is the level that stands for no attention, as a share of white.
-  void read(const GrayImage& image, float black, Planes& values);
-
- private:
-  Size size_;
-  RowFilter<int16_t> across_;
-  std::vector<std::vector<uint16_t>> weights_;
-  std::vector<int> first_rows_;
-  Buffer<int16_t> sums_;
-  Size cells_;
-};
-
 }  // namespace saliency

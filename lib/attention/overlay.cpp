@@ -112,7 +112,7 @@ void Overlay::draw(const Density& density, const OverlayOptions& options,
     size_t rank = 0;
     for (const Area& area : regions) outline(area, rank++, options, frame);
     if (rank > 0) return;
-    for (const Region& region : finder_.find(density, {}))
+    for (const Region& region : finder_.find(density, options.regions))
       outline(region.area, rank++, options, frame);
     return;
   }

@@ -17,6 +17,7 @@ struct OverlayOptions {
   OverlayMode mode = OverlayMode::kHeatmap;
   double opacity = 0.7;
   Colormap colormap = Colormap::kInferno;
+  RegionOptions regions{};  ///< How kRegions finds the map's own regions.
 
   bool operator==(const OverlayOptions&) const = default;
 };

@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <utility>
 
 #include "core/plane_math.h"
 
@@ -30,7 +29,7 @@ float qp_offset(float density) {
 }
 
 std::span<const float> QpOffsets::update(const Density* density, Size size, double strength,
-                                         double elapsed) {
+                                         Step step) {
   const Size blocks{(size.width + kBlock - 1) / kBlock, (size.height + kBlock - 1) / kBlock};
   if (density != nullptr) {
     // The last blocks reach beyond the frame. A map that ends with the frame is stretched to them.
@@ -48,14 +47,13 @@ std::span<const float> QpOffsets::update(const Density* density, Size size, doub
     for (int y = 0; y < blocks.height; ++y)
       std::ranges::transform(wanted_.line(y), wanted_.row(y), offset_from_log);
     blurrer_.blur(wanted_, kBlurBlocks);
-    if (std::exchange(shot_, density->shot) != density->shot) elapsed = 0;
   } else {
     wanted_.reshape(blocks);
     wanted_.fill(0);
   }
 
-  if (elapsed > 0 && smoothed_.size() == blocks) {
-    const auto keep = static_cast<float>(std::exp(-elapsed / kSettleSeconds));
+  if (!step.new_shot && smoothed_.size() == blocks) {
+    const auto keep = static_cast<float>(std::exp(-step.seconds / kSettleSeconds));
     blend(smoothed_, keep, wanted_, 1 - keep);
   } else {
     smoothed_ = wanted_;

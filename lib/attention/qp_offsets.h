@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "attention/density.h"
+#include "core/step.h"
 
 namespace saliency {
 
@@ -22,9 +23,8 @@ class QpOffsets {
   static constexpr float kLowest = -12;
   static constexpr float kHighest = 9;
 
-  /// Offsets for a frame of `size` pixels, row by row. Without a map they fade to zero. `elapsed`
-  /// is the time since the last frame in seconds, or 0 to start afresh.
-  std::span<const float> update(const Density* density, Size size, double strength, double elapsed);
+  /// Offsets for a frame of `size` pixels, row by row. Without a map they fade to zero.
+  std::span<const float> update(const Density* density, Size size, double strength, Step step);
 
  private:
   DensitySampler sampler_;
@@ -33,7 +33,6 @@ class QpOffsets {
   Planes spread_;
   Planes wanted_;
   Planes smoothed_;
-  uint32_t shot_ = 0;
   std::vector<float> offsets_;
 };
 

@@ -127,15 +127,16 @@ void RegionTracker::assign_ids(std::span<Region> regions) {
   }
 }
 
-std::span<const Region> RegionTracker::update(const Density& density, const RegionOptions& options,
-                                              double elapsed) {
+std::span<const Region> RegionTracker::update(const Density* density, const RegionOptions& options,
+                                              Step step) {
   constexpr double kPatience = 1;  // Seconds for which a lost region may come back under its id.
   constexpr size_t kMostTracks = 256;
-  if (std::exchange(shot_, density.shot) != density.shot || tracks_.size() > kMostTracks) reset();
+  if (step.new_shot || tracks_.size() > kMostTracks) tracks_.clear();
   std::erase_if(tracks_, [](const Track& track) { return track.unseen > kPatience; });
-  for (Track& track : tracks_) track.unseen += std::max(elapsed, 1e-3);
+  for (Track& track : tracks_) track.unseen += std::max(step.seconds, 1e-3);
 
-  const std::span<Region> regions = finder_.find(density, options);
+  const std::span<Region> regions =
+      density != nullptr ? finder_.find(*density, options) : std::span<Region>();
   assign_ids(regions);
   focus_.reset();
   if (regions.empty()) return regions;

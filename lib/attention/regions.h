@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "attention/density.h"
+#include "core/step.h"
 
 namespace saliency {
 
@@ -28,6 +29,8 @@ struct RegionOptions {
   int most = 4;
   double threshold = 0.4;     ///< A region's box holds the cells above this share of its own peak.
   double least_share = 0.03;  ///< Regions with less attention are left out.
+
+  bool operator==(const RegionOptions&) const = default;
 };
 
 /// Splits a map into hills. Two peaks are one hill unless there is a real valley between them.
@@ -64,15 +67,11 @@ class RegionFinder {
 /// Gives regions ids that stay with them from frame to frame.
 class RegionTracker {
  public:
-  /// `elapsed` is the time since the last map in seconds. Ids are never reused, nor kept past a
-  /// cut.
-  std::span<const Region> update(const Density& density, const RegionOptions& options,
-                                 double elapsed);
+  /// Ids are never reused, nor kept past a cut. A frame without a map has no regions.
+  std::span<const Region> update(const Density* density, const RegionOptions& options, Step step);
 
   /// The hottest place of the leading region, which keeps its lead until it is clearly overtaken.
   std::optional<Point> focus() const { return focus_; }
-
-  void reset() { tracks_.clear(); }
 
  private:
   struct Track {
@@ -84,7 +83,6 @@ class RegionTracker {
 
   RegionFinder finder_;
   std::vector<Track> tracks_;
-  uint32_t shot_ = 0;
   int last_id_ = 0;
   int leader_ = 0;
   std::optional<Point> focus_;

@@ -14,9 +14,9 @@ void Smoother::measure_flicker(const Planes& map, double scale) {
   flicker_ += (moments(before_last_).deviation / scale - flicker_) * (maps_ == 2 ? 1 : 0.15);
 }
 
-void Smoother::smooth(Planes& map, double elapsed, double seconds) {
+void Smoother::smooth(Planes& map, std::optional<double> elapsed, double seconds) {
   constexpr double kMostTolerated = 0.7;
-  if (elapsed <= 0 || seconds <= 0 || average_.size() != map.size()) {
+  if (!elapsed || seconds <= 0 || average_.size() != map.size()) {
     maps_ = 1;
     average_ = last_ = map;
     return;
@@ -33,7 +33,7 @@ void Smoother::smooth(Planes& map, double elapsed, double seconds) {
   blend(map, 1, average_, -1);
   const double departure = moments(map).deviation / scale / tolerated;
   blend(average_, 1, map,
-        static_cast<float>(-std::expm1(-elapsed / seconds * (1 + departure * departure))));
+        static_cast<float>(-std::expm1(-*elapsed / seconds * (1 + departure * departure))));
   map = average_;
 }
 

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <optional>
+
 #include "core/planes.h"
 
 namespace saliency {
@@ -12,8 +14,8 @@ namespace saliency {
 class Smoother {
  public:
   /// Replaces `map`, which has a mean of 1, with its average over about `seconds`. Starts afresh
-  /// if `elapsed`, the time since the last map, is 0.
-  void smooth(Planes& map, double elapsed, double seconds);
+  /// without `elapsed`, the time since the last map.
+  void smooth(Planes& map, std::optional<double> elapsed, double seconds);
 
  private:
   void measure_flicker(const Planes& map, double scale);

@@ -13,6 +13,20 @@
 #include "core/error.h"
 
 namespace saliency {
+namespace {
+
+std::string lower_case(const std::string& text) {
+  g_autofree char* lower = g_ascii_strdown(text.c_str(), -1);
+  return lower;
+}
+
+std::string replaced(const std::string& text, const char* pattern, const char* replacement) {
+  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, {}, nullptr);
+  g_autofree char* result = g_regex_replace(regex, text.c_str(), -1, 0, replacement, {}, nullptr);
+  return result;
+}
+
+}  // namespace
 
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
@@ -25,7 +39,7 @@ std::optional<double> parse_number(std::string_view text) {
 
 std::string Settings::text(const std::string& key,
                            const std::optional<std::string>& fallback) const {
-  read_.insert(key);
+  note_read(key);
   if (const auto found = values_.find(key); found != values_.end()) return found->second;
   if (!fallback) throw Error("{} is missing", key);
   return *fallback;
@@ -55,26 +69,28 @@ bool Settings::flag(const std::string& key, std::optional<bool> fallback) const 
 
 std::string Settings::choice(const std::string& key,
                              const std::vector<std::string>& choices) const {
-  std::string value = text(key, choices.front());
+  std::string value = lower_case(text(key, choices.front()));
   if (std::ranges::find(choices, value) == choices.end()) {
-    throw Error("{} is \"{}\"; it must be one of: {}", key, value, fmt::join(choices, ", "));
+    throw Error("{} is \"{}\"; it must be one of: {}", key, text(key), fmt::join(choices, ", "));
   }
   return value;
 }
 
 std::vector<std::string> Settings::words(const std::string& key) const {
-  std::istringstream stream(text(key, ""));
+  std::istringstream stream(lower_case(text(key, "")));
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
-void Settings::reject_unread() const {
-  for (const auto& [key, value] : values_) {
-    if (!read_.contains(key)) throw Error("{} is not a known setting", key);
+void CheckedSettings::reject_unread(std::string_view subject) const {
+  for (const auto& [key, value] : values()) {
+    if (!read_.contains(key)) throw Error("{} is not a known setting of {}", key, subject);
   }
 }
 
-Settings parse_key_file(std::string_view text) {
-  if (text.empty()) return {};
+Settings parse_key_file(std::string_view lines) {
+  if (lines.empty()) return {};
+  const std::string text =
+      replaced(replaced(std::string(lines), R"(\r\n?)", "\n"), R"((?m)^[\[\] \t\w.-]+)", R"(\L\0)");
   g_autoptr(GKeyFile) file = g_key_file_new();
   g_autoptr(GError) error = nullptr;
   if (!g_key_file_load_from_data(file, text.data(), text.size(), G_KEY_FILE_KEEP_TRANSLATIONS,

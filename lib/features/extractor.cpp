@@ -65,7 +65,7 @@ void FeatureExtractor::extract(const Picture& picture, const FeatureSpec& spec,
   features.spec = spec;
   features.placement = picture.placement;
   features.scales.resize(spec.scales);
-  features.rgb = picture.rgb;
+  features.thumbnail = picture.thumbnail;
 
   // The level with kPatchSide samples a cell lies this far above the one that HOG reads.
   const int patch_level = spec.cell == kPatchSide ? 0 : 1;

@@ -43,8 +43,8 @@ struct Features {
   FeatureSpec spec;
   Placement placement;
   std::vector<Planes> scales;  ///< Finest first, each with spec.channels() channels.
-  Planes rgb;                  ///< The picture at the finest scale, for finding cuts.
-  Planes detail;               ///< Its luma at four times that size, for finding motion.
+  Planes thumbnail;            ///< As Picture::thumbnail.
+  Planes detail;               ///< The luma at four times the finest scale, for finding motion.
 };
 
 /// The one feature extractor, for training and prediction alike. It holds only working memory.

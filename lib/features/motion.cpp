@@ -7,15 +7,16 @@
 
 namespace saliency {
 
-const std::vector<Planes>& Motion::update(const Planes& detail, double elapsed, int scales) {
+const std::vector<Planes>& Motion::update(const Planes& detail, std::optional<double> elapsed,
+                                          int scales) {
   scales_.resize(scales);
   reducers_.resize(scales);
   Planes& finest = scales_[0];
   finest.reshape({detail.width() / kPatchSide, detail.height() / kPatchSide}, kChannels);
-  if (elapsed > 0 && previous_.size() == detail.size()) {
+  if (elapsed && previous_.size() == detail.size()) {
     cell_differences(detail, previous_, change_);
     // Beyond these times the change no longer grows in proportion.
-    rescale(change_, static_cast<float>(1 / (30 * std::clamp(elapsed, 1.0 / 60, 1.0 / 10))));
+    rescale(change_, static_cast<float>(1 / (30 * std::clamp(*elapsed, 1.0 / 60, 1.0 / 10))));
     const float usual = moments(change_).mean + 0.004F;
     for (int y = 0; y < finest.height(); ++y) {
       std::ranges::transform(change_.line(y), finest.row(y, 0),

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/planes.h"
@@ -16,9 +17,10 @@ class Motion {
  public:
   static constexpr int kChannels = 2;
 
-  /// `detail` is Features::detail. `elapsed` is the time since the last call in seconds, or 0 if
+  /// `detail` is Features::detail. `elapsed` is the time since the last call in seconds; none if
   /// that picture has nothing to do with this one. Returns planes for each scale, finest first.
-  const std::vector<Planes>& update(const Planes& detail, double elapsed, int scales);
+  const std::vector<Planes>& update(const Planes& detail, std::optional<double> elapsed,
+                                    int scales);
 
  private:
   Planes previous_;

@@ -93,6 +93,13 @@ const PixelFormat& PixelFormat::named(std::string_view name) {
   throw Error("the pixel format {} is not supported", name);
 }
 
+Area Orientation::apply(Area area) const {
+  if (transpose) area = {area.top, area.left, area.bottom, area.right};
+  if (flip_x) area = {1 - area.right, area.top, 1 - area.left, area.bottom};
+  if (flip_y) area = {area.left, 1 - area.bottom, area.right, 1 - area.top};
+  return area;
+}
+
 SampleRange FrameLayout::range(int component) const {
   const auto unit = static_cast<float>(1 << (format->depth - 8 + format->shift));
   const auto full = static_cast<float>(((1 << format->depth) - 1) << format->shift);

@@ -63,6 +63,8 @@ struct Orientation {
   bool flip_x = false;
   bool flip_y = false;
 
+  /// Where a place in the stored frame is shown.
+  Area apply(Area area) const;
   Orientation inverse() const { return transpose ? Orientation{true, flip_y, flip_x} : *this; }
   bool operator==(const Orientation&) const = default;
 };

@@ -24,6 +24,7 @@ struct Placement {
   Area area;                ///< In the stored frame.
   Orientation orientation;  ///< What was done to stand it upright.
 
+  Area upright_area() const { return orientation.apply(area); }
   bool operator==(const Placement&) const = default;
 };
 
@@ -33,6 +34,7 @@ struct Picture {
   Placement placement;
   Planes luma;
   Planes rgb;
+  Planes thumbnail;  ///< Luma and two colour differences at kThumbnailSize, for finding cuts.
 };
 
 /// Transposes and flips every channel. `to` is reshaped, and is not `from`.

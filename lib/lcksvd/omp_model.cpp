@@ -60,7 +60,8 @@ class OmpPredictor : public Predictor {
   explicit OmpPredictor(const OmpModel& model)
       : model_(model), scales_(model.shape_.features.scales) {}
 
-  void predict(const Scene& scene, double /*elapsed*/, ThreadPool& pool, Planes& map) override {
+  void predict(const Scene& scene, std::optional<double> /*elapsed*/, ThreadPool& pool,
+               Planes& map) override {
     const OmpShape& shape = model_.shape_;
     const Features& features = source_.of(scene, shape.features);
     map.reshape(features.scales.back().size() * 4);

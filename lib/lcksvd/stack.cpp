@@ -59,7 +59,7 @@ void StackPass::run(const Stack& stack, const Features& features, std::span<cons
   codes_.resize(shape.features.scales);
   enlargers_.resize(shape.features.scales);
   for (size_t i = 0; i < shape.steps.size(); ++i) {
-    const Step& step = shape.steps[i];
+    const StackStep& step = shape.steps[i];
     const Layer& layer = shape.layers[step.layer];
     Record& record = records_[i];
     Codes& codes = codes_[step.scale];

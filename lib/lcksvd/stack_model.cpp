@@ -16,7 +16,8 @@ class StackPredictor : public Predictor {
  public:
   explicit StackPredictor(const Stack& stack) : stack_(stack) {}
 
-  void predict(const Scene& scene, double elapsed, ThreadPool& pool, Planes& map) override {
+  void predict(const Scene& scene, std::optional<double> elapsed, ThreadPool& pool,
+               Planes& map) override {
     const Features& features = source_.of(scene, stack_.shape.features);
     std::span<const Planes> motion;
     if (stack_.shape.motion)

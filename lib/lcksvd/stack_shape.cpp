@@ -82,6 +82,9 @@ StackShape StackShape::read(const Settings& settings) {
     shape.steps.back().last = true;
     shape.readouts[scale] = shape.allocate(group + ".readout", {shape.atoms});
   }
+  // The layers of scales that are left out may stay in a recipe.
+  for (int scale = FeatureSpec().finest_scale(); scale < shape.features.finest_scale(); ++scale)
+    settings.words(fmt::format("stack.scale-{}", scale));
   shape.blur = shape.allocate("log-blur", {1});
   return shape;
 }
@@ -103,7 +106,7 @@ std::vector<Block> StackShape::blocks() const {
 
 double StackShape::cost() const {
   double total = 0;
-  for (const Step& step : steps) {
+  for (const StackStep& step : steps) {
     const int cells = features.blocks << 2 * (features.scales - 1 - step.scale);
     total += static_cast<double>(cells * (layers[step.layer].atoms.size + (step.last ? atoms : 0)));
   }

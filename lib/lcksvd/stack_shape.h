@@ -37,7 +37,7 @@ struct Layer {
 };
 
 /// One application of a layer to one scale.
-struct Step {
+struct StackStep {
   int layer;
   int scale;
   bool first = false;   ///< It reads the scale's features.
@@ -53,9 +53,9 @@ struct StackShape {
   int atoms = 32;  ///< In every dictionary.
 
   std::vector<Layer> layers;
-  std::vector<Step> steps;      ///< From the coarsest scale to the finest.
-  std::vector<Block> readouts;  ///< w for each scale, finest first.
-  Block mean;                   ///< The standardisation of the features.
+  std::vector<StackStep> steps;  ///< From the coarsest scale to the finest.
+  std::vector<Block> readouts;   ///< w for each scale, finest first.
+  Block mean;                    ///< The standardisation of the features.
   Block gain;
   Block blur;  ///< The logarithm of the final Gaussian's deviation, in cells.
   size_t parameters = 0;

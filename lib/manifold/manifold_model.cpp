@@ -53,7 +53,8 @@ class ManifoldPredictor : public Predictor {
  public:
   explicit ManifoldPredictor(const ManifoldModel& model) : model_(model), shape_(model.shape_) {}
 
-  void predict(const Scene& scene, double /*elapsed*/, ThreadPool& pool, Planes& map) override {
+  void predict(const Scene& scene, std::optional<double> /*elapsed*/, ThreadPool& pool,
+               Planes& map) override {
     const Planes& rgb = scene.picture.rgb;
     if (rgb.size() != size_) plan(rgb);
     encode(rgb, pool);

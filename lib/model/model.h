@@ -21,10 +21,10 @@ struct Scene {
   Picture picture;
   /// Places in the stored frame that other detectors have found.
   std::vector<Area> regions;
-  /// In seconds. A scene without a time has nothing to do with the one before.
-  std::optional<double> time;
+  double time = 0;    ///< Tick::time.
+  uint32_t shot = 0;  ///< ShotDetector::shot().
 
-  const Planes& rgb() const { return features ? features->rgb : picture.rgb; }
+  const Planes& thumbnail() const { return features ? features->thumbnail : picture.thumbnail; }
   const Placement& placement() const { return features ? features->placement : picture.placement; }
 };
 
@@ -34,8 +34,9 @@ class Predictor {
   virtual ~Predictor() = default;
 
   /// Writes a non-negative, upright map at any scale, with no centre prior. `elapsed` is the time
-  /// since the last scene in seconds, or 0 to start afresh.
-  virtual void predict(const Scene& scene, double elapsed, ThreadPool& pool, Planes& map) = 0;
+  /// since the last scene in seconds, or none to start afresh.
+  virtual void predict(const Scene& scene, std::optional<double> elapsed, ThreadPool& pool,
+                       Planes& map) = 0;
 };
 
 /// A trained model. It never changes, so any number of streams and threads may share it.

@@ -33,11 +33,10 @@ void Stream::run(const Task& task, std::unique_lock<std::mutex>& lock) {
   std::shared_ptr<StampedDensity> result;
   std::exception_ptr failure;
   try {
-    if (!analyser_ || analyser_->model() != model) analyser_.emplace(model);
-    if (fresh) analyser_->reset();
-    analyser_->set_options(task.options);
+    if (!mapper_ || mapper_->model() != model) mapper_.emplace(model);
+    if (fresh) mapper_->forget();
     result = results_.take();
-    result->density = analyser_->analyse(task.scene);
+    result->density = mapper_->map(task.scene, task.options);
     result->stamp = task.stamp;
   } catch (...) {
     failure = std::current_exception();
@@ -52,8 +51,7 @@ void Stream::run(const Task& task, std::unique_lock<std::mutex>& lock) {
   if (failure || fresh_) return;  // A restart came meanwhile.
   // One stall, such as a first frame's or a busy machine's, does not make a model slow.
   seconds_ += (std::min(spent, 3 * seconds_ + 0.002) - seconds_) / 4;
-  if (std::exchange(analyser_shot_, result->density.shot) != result->density.shot || fresh) ++shot_;
-  result->density.shot = shot_;
+  result->seconds = spent;
   latest_ = std::move(result);
 }
 

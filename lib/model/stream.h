@@ -7,17 +7,18 @@
 #include <mutex>
 #include <thread>
 
+#include "analysis/mapper.h"
 #include "core/recycler.h"
-#include "model/analyser.h"
 
 namespace saliency {
 
 struct StampedDensity {
   Density density;
   uint64_t stamp = 0;  ///< As given with its scene.
+  double seconds = 0;  ///< How long it took to make from its scene.
 };
 
-/// An Analyser that can also work in the background, where it takes only the newest scene, so that
+/// A Mapper that can also work in the background, where it takes only the newest scene, so that
 /// nothing queues up. Its thread starts when it is first needed. One thread at a time may call it.
 class Stream {
  public:
@@ -50,7 +51,7 @@ class Stream {
   void work();
 
   // These belong to whichever thread has set busy_.
-  std::optional<Analyser> analyser_;
+  std::optional<Mapper> mapper_;
   Task current_;
   Recycler<StampedDensity> results_;
 
@@ -62,8 +63,6 @@ class Stream {
   bool busy_ = false;
   bool fresh_ = true;
   bool stopping_ = false;
-  uint32_t shot_ = 0;
-  uint32_t analyser_shot_ = 0;
   double seconds_ = 0;
   std::shared_ptr<const StampedDensity> latest_;
   std::exception_ptr failure_;

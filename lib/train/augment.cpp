@@ -140,10 +140,11 @@ void Augmenter::draw(const Example& example, const FeatureSpec& spec,
   moving_ = !example.previous.empty() && uniform(random, 0, 1) >= augmentation.still;
   if (moving_) {
     render(example.previous, view, spec);
-    motion_.update(features_.detail, 0, spec.scales);
+    motion_.update(features_.detail, {}, spec.scales);
   }
   render(example.image, view, spec);
-  motion_planes_ = motion_.update(features_.detail, moving_ ? example.elapsed : 0, spec.scales);
+  motion_planes_ = motion_.update(
+      features_.detail, moving_ ? std::optional(example.elapsed) : std::nullopt, spec.scales);
 
   target_.window = picture_.placement.area;
   target_.degree = example.degree / target_.window.width();

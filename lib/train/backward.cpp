@@ -101,7 +101,7 @@ void Backward::run(const Stack& stack, std::span<const PackedMatrix<float>> tran
   mean_.resize(shape.atoms);
 
   for (size_t i = shape.steps.size(); i-- > 0;) {
-    const Step& step = shape.steps[i];
+    const StackStep& step = shape.steps[i];
     const Layer& layer = shape.layers[step.layer];
     const StackPass::Record& record = pass.record(i);
     Codes& slope = slopes_[step.scale];

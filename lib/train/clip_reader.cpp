@@ -125,6 +125,15 @@ Size ClipReader::size() const {
   return decoder_->file.orientation().transpose ? Size{stored.height, stored.width} : stored;
 }
 
+double ClipReader::pixel_aspect() const {
+  const AVStream& stream = decoder_->file.stream();
+  const AVRational ratio = stream.sample_aspect_ratio.num > 0
+                               ? stream.sample_aspect_ratio
+                               : stream.codecpar->sample_aspect_ratio;
+  const double stored = ratio.num > 0 ? av_q2d(ratio) : 1;
+  return decoder_->file.orientation().transpose ? 1 / stored : stored;
+}
+
 double ClipReader::rate() const {
   return decoder_->cadence.rate;
 }

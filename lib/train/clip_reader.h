@@ -24,6 +24,8 @@ class ClipReader {
   ClipReader& operator=(const ClipReader&) = delete;
 
   Size size() const;
+  /// The width of a pixel over its height.
+  double pixel_aspect() const;
   double rate() const;
   /// By the packets; a few at either end may turn out not to be decodable.
   int frames() const;

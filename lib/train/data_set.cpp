@@ -75,11 +75,11 @@ DataSet describe(const fs::path& folder) {
       own ? read_file(*own, 1 << 20) : std::string(preset_file("datasets.ini").value_or(""));
   const std::string group = own ? "dataset" : folded(set.name.substr(0, set.name.find('-')));
   try {
-    const Settings settings = parse_key_file(decode_text(bytes));
+    const CheckedSettings settings(parse_key_file(decode_text(bytes)));
     set.credit = settings.text(group + ".credit", "no credit was given");
     set.terms = settings.text(group + ".terms", "none were given");
     set.degree = settings.number(group + ".degree", {1, 1000, 0});
-    if (own) settings.reject_unread();
+    if (own) settings.reject_unread("a data set");
   } catch (const Error& error) {
     throw Error("{}: {}", own.value_or("datasets.ini").string(), error.what());
   }
@@ -177,6 +177,7 @@ size_t measure(Stimulus& stimulus, const DataSet& set) {
   if (set.clips) {
     const ClipReader clip(stimulus.path);
     stimulus.size = clip.size();
+    stimulus.pixel_aspect = clip.pixel_aspect();
     stimulus.rate = clip.rate();
     stimulus.frames = clip.frames();
     const double seconds = stimulus.frames / stimulus.rate;

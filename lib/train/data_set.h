@@ -24,6 +24,7 @@ struct Stimulus {
   double rate = 0;  ///< Frames a second, for a clip.
   int frames = 0;
   std::vector<Fixation> fixations{};
+  double pixel_aspect = 1;  ///< The width of a pixel over its height.
 
   Points points() const;
   /// Those of the fixations that are in progress during a frame of a clip.

@@ -48,7 +48,7 @@ class Scorer {
     }
     const double shrink = set_.clips ? static_cast<double>(kClipWidth) / stimulus.size.width : 1;
     const Size size{cvRound(stimulus.size.width * shrink),
-                    std::max(cvRound(stimulus.size.height * shrink), 1)};
+                    std::max(cvRound(stimulus.size.height * shrink / stimulus.pixel_aspect), 1)};
     const double sigma = set_.degree_of(stimulus) * shrink;
     const cv::Mat centre = centre_map(size);
     std::vector<Scores> ours;
@@ -89,7 +89,9 @@ void analyse_clip(const Stimulus& clip, Analyser& analyser,
   ClipReader reader(clip.path);
   for (int frame = 0; reader.advance(); ++frame) {
     const cv::Mat image = reader.image();
-    if (!visit(frame, image, analyser.analyse(frame_of(image), frame / clip.rate))) return;
+    Frame view = frame_of(image);
+    view.layout.pixel_aspect = clip.pixel_aspect;
+    if (!visit(frame, image, analyser.analyse(view, frame / clip.rate))) return;
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "train/media.h"
 
+#include <cstring>
 #include <mutex>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
@@ -26,6 +27,13 @@ void start_libvips() {
       nullptr);
 }
 
+// The first of the messages that libvips has collected, which is the cause of the others.
+std::string libvips_reason() {
+  g_autofree char* messages = vips_error_buffer_copy();
+  const std::string reason(messages, std::strcspn(messages, "\n"));
+  return reason.empty() ? "libvips gives no reason" : reason;
+}
+
 int depth_of(const vips::VImage& image) {
   if (image.format() == VIPS_FORMAT_UCHAR) return CV_8U;
   if (image.format() == VIPS_FORMAT_USHORT) return CV_16U;
@@ -48,12 +56,15 @@ struct Decoded {
     try {
       naming(path.string(), [&] { decode(bytes); });
     } catch (const vips::VError&) {
-      vips_error_clear();
-      throw Error("{}: this is not a picture, or it is cut short", path.string());
+      throw Error("{}: the picture cannot be read: {}", path.string(), libvips_reason());
     }
   }
 
   void decode(const std::string& bytes) {
+    if (bytes.empty() || vips_foreign_find_load_buffer(bytes.data(), bytes.size()) == nullptr) {
+      vips_error_clear();
+      throw Error("this is not a picture");
+    }
     vips::VImage image = vips::VImage::new_from_buffer(
         bytes, "", vips::VImage::option()->set("fail_on", VIPS_FAIL_ON_ERROR));
     // Only the header has been read so far.
@@ -121,11 +132,9 @@ cv::Mat read_marks(const std::filesystem::path& path) {
 
 void write_image(const std::filesystem::path& path, const cv::Mat& image) {
   std::vector<uint8_t> bytes;
-  try {
-    CV_Assert(cv::imencode(path.extension().string(), image, bytes));
-  } catch (const cv::Exception&) {
+  if (!cv::haveImageWriter(path.string()))
     throw Error("cannot write {}: name it .png or .jpg", path.string());
-  }
+  CV_Assert(cv::imencode(path.extension().string(), image, bytes));
   write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 

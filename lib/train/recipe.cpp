@@ -50,25 +50,31 @@ Recipe Recipe::parse(std::string_view bytes, std::span<const std::string> change
   for (const std::string& change : changes) {
     const size_t dot = change.find('.');
     if (change.find('=') == std::string::npos || dot > change.find('=') ||
-        change.find('\n') != std::string::npos) {
+        change.find_first_of("\r\n") != std::string::npos) {
       throw Error("the change \"{}\" is not of the form group.key=value", change);
     }
     recipe.text +=
         fmt::format("\n[{}]\n{}\n", change.substr(0, dot), decode_text(change.substr(dot + 1)));
   }
-  const Settings settings = parse_key_file(recipe.text);
+  const CheckedSettings settings(parse_key_file(recipe.text));
   recipe.seed = settings.integer("model.seed", {0, INT32_MAX, recipe.seed});
-  if (!settings.has("model.kind")) throw Error("model.kind is missing");
+  if (!settings.has("model.kind")) {
+    throw Error(
+        "model.kind is missing: a recipe needs \"kind = lcksvd\" or \"kind = manifold\" "
+        "under the heading [model]");
+  }
   if (settings.choice("model.kind", {"lcksvd", "manifold"}) == "manifold") {
     recipe.method = ManifoldRecipe::read(settings);
+    settings.reject_unread("a manifold recipe");
   } else if (settings.choice("model.coder", {"omp", "threshold"}) == "omp") {
     recipe.method = PaperRecipe{OmpShape::read(settings), LcksvdOptions::read(settings)};
+    settings.reject_unread("a recipe that codes by OMP");
   } else {
     const std::string& start = recipe.start = settings.text("model.start", "");
     recipe.method = RefineRecipe::read(
         settings, start.empty() ? std::nullopt : std::optional(read_model_file(start)));
+    settings.reject_unread("a recipe that codes by thresholding");
   }
-  settings.reject_unread();
   return recipe;
 }
 

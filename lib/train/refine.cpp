@@ -176,6 +176,17 @@ std::vector<DataSet> hold_out(std::vector<DataSet>& sets, double share) {
   return held;
 }
 
+// A model that is fine-tuned keeps its shape, which the recipe may repeat but not contradict.
+void check_agrees(const Settings& recipe, const StackShape& start) {
+  Settings shape;
+  start.write(shape);
+  for (const auto& [key, value] : shape.values()) {
+    if (recipe.has(key) && recipe.words(key) != shape.words(key))
+      throw Error("{} is \"{}\", but the model of model.start has \"{}\"", key, recipe.text(key),
+                  value);
+  }
+}
+
 }  // namespace
 
 RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile> start) {
@@ -184,6 +195,7 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
     throw Error("only models that code by thresholding, such as lcksvd/default, can be fine-tuned");
   }
   result.shape = StackShape::read(start ? start->metadata : recipe);
+  if (start) check_agrees(recipe, result.shape);
   result.passes = recipe.integer("refine.passes", {1, 100000, result.passes});
   result.batch = recipe.integer("refine.batch", {1, 256, result.batch});
   result.teachers = recipe.integer("refine.teachers", {0, 32, result.teachers});
@@ -202,9 +214,10 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
                       recipe.number("refine.clip-nss-weight", {0, 100, result.loss.nss})};
   result.augmentation = Augmentation::read(recipe);
   if (!result.shape.motion) result.augmentation.still = 1;
-  if (!start && recipe.choice("refine.first-atoms", {"lcksvd", "random"}) == "lcksvd") {
-    result.lcksvd = LcksvdOptions::read(recipe);
-  }
+  // These are read even where they have no use, since one changed key must not outlaw others.
+  const LcksvdOptions lcksvd = LcksvdOptions::read(recipe);
+  if (recipe.choice("refine.first-atoms", {"lcksvd", "random"}) == "lcksvd" && !start)
+    result.lcksvd = lcksvd;
   result.start = std::move(start);
   return result;
 }

@@ -2,73 +2,20 @@
 
 #include "common/element.h"
 
-#include <gst/saliency/saliency.h>
-
-GST_DEBUG_CATEGORY(saliency_debug);
+#include "core/error.h"
 
 namespace saliency::gst {
 namespace {
 
-// A property's current value.
-struct Value {
-  GValue value = G_VALUE_INIT;
-
-  Value(const Element& owner, const char* name) {
-    GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(owner.element()), name);
-    g_value_init(&value, spec->value_type);
-    owner.Element::get_property(spec, &value);
-  }
-  ~Value() { g_value_unset(&value); }
-  Value(const Value&) = delete;
-  Value& operator=(const Value&) = delete;
-};
+gboolean append_caps(GstElement* /*element*/, GstPad* pad, gpointer text) {
+  const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
+  g_autofree char* format = caps ? gst_caps_to_string(caps.get()) : nullptr;
+  *static_cast<std::string*>(text) +=
+      fmt::format("\n{}: {}", GST_PAD_NAME(pad), caps ? format : "not negotiated");
+  return TRUE;
+}
 
 }  // namespace
-
-void Element::set_property(GParamSpec* spec, const GValue* value) {
-  const std::lock_guard lock(mutex_);
-  // A structure holds only UTF-8, which a file name need not be.
-  if (G_VALUE_HOLDS_STRING(value) && g_value_get_string(value) != nullptr) {
-    g_autofree char* escaped = g_strescape(g_value_get_string(value), nullptr);
-    gst_structure_set(values_.get(), spec->name, G_TYPE_STRING, escaped, nullptr);
-  } else {
-    gst_structure_set_value(values_.get(), spec->name, value);
-  }
-}
-
-void Element::get_property(GParamSpec* spec, GValue* value) const {
-  const std::lock_guard lock(mutex_);
-  const GValue* stored = gst_structure_get_value(values_.get(), spec->name);
-  if (stored == nullptr) {
-    g_param_value_set_default(spec, value);
-  } else if (G_VALUE_HOLDS_STRING(stored) && g_value_get_string(stored) != nullptr) {
-    g_value_take_string(value, g_strcompress(g_value_get_string(stored)));
-  } else {
-    g_value_copy(stored, value);
-  }
-}
-
-double Element::number(const char* name) const {
-  const Value current(*this, name);
-  const GValue* value = &current.value;
-  if (G_VALUE_HOLDS_ENUM(value)) return g_value_get_enum(value);
-  if (G_VALUE_HOLDS_FLAGS(value)) return g_value_get_flags(value);
-  if (G_VALUE_HOLDS_BOOLEAN(value)) return g_value_get_boolean(value);
-  GValue converted = G_VALUE_INIT;
-  g_value_transform(value, g_value_init(&converted, G_TYPE_DOUBLE));
-  return g_value_get_double(&converted);
-}
-
-std::string Element::text(const char* name) const {
-  const Value current(*this, name);
-  const char* text = g_value_get_string(&current.value);
-  return text != nullptr ? text : "";
-}
-
-bool Element::was_set(const char* name) const {
-  const std::lock_guard lock(mutex_);
-  return gst_structure_has_field(values_.get(), name);
-}
 
 void Element::follow_controllers(const GstSegment& segment, GstClockTime pts) const {
   if (segment.format != GST_FORMAT_TIME) return;
@@ -76,32 +23,43 @@ void Element::follow_controllers(const GstSegment& segment, GstClockTime pts) co
   if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(GST_OBJECT(element_), time);
 }
 
-void Element::post(GstMessageType type, GQuark domain, int code, const char* sentence,
-                   const std::string& cause) const {
-  g_autofree char* valid = g_utf8_make_valid(cause.c_str(), -1);
-  gst_element_message_full(element_, type, domain, code, g_strdup_printf("%s: %s", sentence, valid),
-                           nullptr, __FILE__, GST_FUNCTION, __LINE__);
+void Element::post(GstMessageType type, const Complaint& complaint,
+                   std::source_location where) const {
+  const std::string text = fmt::format("{}: {}", complaint.sentence, complaint.cause);
+  std::string detail = complaint.detail.empty() ? complaint.cause : complaint.detail;
+  gst_element_foreach_pad(element_, append_caps, &detail);
+  GST_WARNING_OBJECT(element_, "%s", text.c_str());
+  gst_element_message_full(element_, type, complaint.domain, complaint.code,
+                           g_utf8_make_valid(text.c_str(), -1),
+                           g_utf8_make_valid(detail.c_str(), -1), where.file_name(),
+                           where.function_name(), static_cast<int>(where.line()));
+}
+
+void Element::post_exception(const std::exception& error, std::source_location caught) const {
+  const auto* ours = dynamic_cast<const Error*>(&error);
+  post(GST_MESSAGE_ERROR,
+       {GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "Could not process the video", error.what(),
+        fmt::format("caught at {}:{}", caught.file_name(), caught.line())},
+       ours != nullptr ? ours->where() : caught);
+}
+
+FrameTimer::FrameTimer(const Element& element, GstBuffer* frame)
+    : element_(element), pts_(GST_BUFFER_PTS(frame)) {
+  if (gst_debug_category_get_threshold(element.debug_category()) >= GST_LEVEL_LOG)
+    start_ = gst_util_get_timestamp();
+}
+
+FrameTimer::~FrameTimer() {
+  if (!GST_CLOCK_TIME_IS_VALID(start_)) return;
+  GST_CAT_LOG_OBJECT(element_.debug_category(), element_.element(),
+                     "the frame at %" GST_TIME_FORMAT " took %.3f ms", GST_TIME_ARGS(pts_),
+                     static_cast<double>(gst_util_get_timestamp() - start_) / GST_MSECOND);
 }
 
 GType with_presets(GType type) {
   const GInterfaceInfo defaults{};
   if (!g_type_is_a(type, GST_TYPE_PRESET))
     g_type_add_interface_static(type, GST_TYPE_PRESET, &defaults);
-  return type;
-}
-
-void install_properties(void* klass, std::initializer_list<GParamSpec*> specs) {
-  guint id = 0;
-  for (GParamSpec* spec : specs) g_object_class_install_property(G_OBJECT_CLASS(klass), ++id, spec);
-}
-
-GType enum_type(const char* name, std::vector<GEnumValue> enumerators) {
-  enumerators.push_back({});
-  // A static type keeps its table for good.
-  const auto* table = static_cast<GEnumValue*>(
-      g_memdup2(enumerators.data(), enumerators.size() * sizeof(GEnumValue)));
-  const GType type = g_enum_register_static(name, table);
-  gst_type_mark_as_plugin_api(type, {});
   return type;
 }
 
@@ -117,11 +75,6 @@ void add_pad_template(void* klass, const char* name, GstPadDirection direction,
   gst_element_class_add_pad_template(
       GST_ELEMENT_CLASS(klass),
       gst_pad_template_new_with_gtype(name, direction, GST_PAD_ALWAYS, parsed.get(), pad_type));
-}
-
-void initialise_plugin(const char* category) {
-  GST_DEBUG_CATEGORY_INIT(saliency_debug, category, 0, "Visual attention");
-  gst_saliency_meta_get_info();
 }
 
 }  // namespace saliency::gst

@@ -2,25 +2,11 @@
 
 #include "common/map_meta.h"
 
-#include <cstring>
 #include <utility>
 
 #include "core/plane_math.h"
 
 namespace saliency::gst {
-namespace {
-
-constexpr size_t kMostRegions = 256;
-
-bool is_kind(const GstVideoRegionOfInterestMeta& region, RegionKind kind) {
-  if ((region.roi_type == saliency_region_type()) != (kind == RegionKind::kSalient)) return false;
-  if (kind != RegionKind::kFace) return true;
-  if (region.roi_type == 0) return false;
-  g_autofree char* type = g_ascii_strdown(g_quark_to_string(region.roi_type), -1);
-  return std::strstr(type, "face") != nullptr || std::strstr(type, "head") != nullptr;
-}
-
-}  // namespace
 
 SharedMap::SharedMap(const Density& density, GstClockTime timestamp)
     : area_(density.area),
@@ -69,39 +55,27 @@ bool read_map(GstBuffer* buffer, const Rect& visible, Density& density) {
   return true;
 }
 
-const Density* MapReader::read(GstBuffer* frame, const Rect& visible) {
-  if (read_map(frame, visible, density_)) return &density_;
-  if (std::exchange(warned_, true)) return nullptr;
-  element_.post(
-      GST_MESSAGE_WARNING, GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "A frame has no saliency map",
-      std::string(outcome_) +
-          ". Either no analyser is upstream, an element between has dropped the map, or the "
-          "first analysis is still running in the background.");
-  return nullptr;
-}
-
-GQuark saliency_region_type() {
-  static const GQuark type = g_quark_from_static_string("saliency");
-  return type;
-}
-
-Area area_of(const GstVideoRegionOfInterestMeta& region, const Rect& visible) {
-  const double x = region.x;
-  const double y = region.y;
-  return Area{x, y, x + region.w, y + region.h}.relative_to(Area::of(visible)).intersection({});
-}
-
-void read_regions(GstBuffer* buffer, const Rect& visible, RegionKind kind,
-                  std::vector<Area>& regions) {
-  regions.clear();
-  gpointer state = nullptr;
-  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
-             buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
-    const auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
-    const Area area = area_of(region, visible);
-    if (!area.empty() && is_kind(region, kind) && regions.size() < kMostRegions)
-      regions.push_back(area);
+MapReader::Reading MapReader::read(GstBuffer* frame, const Rect& visible, const Tick& tick) {
+  const Density* map = read_map(frame, visible, density_) ? &density_ : nullptr;
+  const Step step = shots_.next(map, tick);
+  if (map != nullptr && step.new_shot) {
+    GST_DEBUG_OBJECT(element_.element(), "shot %u starts at %" GST_TIME_FORMAT ", with %dx%d cells",
+                     map->shot, GST_TIME_ARGS(GST_BUFFER_PTS(frame)), map->values.width(),
+                     map->values.height());
   }
+  if (map == nullptr && !std::exchange(warned_, true)) {
+    GstSaliencyMapInfo info;
+    element_.post(
+        GST_MESSAGE_WARNING,
+        {GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, "A frame has no saliency map",
+         std::string(outcome_) +
+             ". Either no analyser is upstream, an element between has dropped the map, or the "
+             "first analysis is still running in the background.",
+         gst_buffer_get_saliency_map(frame, &info) != nullptr
+             ? "the map is not a density, or lies outside the visible frame"
+             : "the buffer has no valid " GST_SALIENCY_META_NAME});
+  }
+  return {map, step};
 }
 
 }  // namespace saliency::gst

@@ -6,8 +6,7 @@
 #include <gst/saliency/saliency.h>
 #include <gst/video/video.h>
 
-#include <vector>
-
+#include "analysis/shots.h"
 #include "attention/density.h"
 #include "common/element.h"
 
@@ -31,34 +30,30 @@ class SharedMap {
 /// Reads a buffer's map. False if it has none, or one that is not a density or lies out of view.
 bool read_map(GstBuffer* buffer, const Rect& visible, Density& density);
 
-/// Reads the maps for a consumer, and warns, once a run, of a frame that has none.
+/// How every element that uses maps reads them. It follows the shots, and warns, once a run, of a
+/// frame that has no map.
 class MapReader {
  public:
-  /// `outcome` says what the element does with such a frame.
+  struct Reading {
+    const Density* map;  ///< Null if the frame has none. It lasts until the next read().
+    Step step;
+  };
+
+  /// `outcome` says what the element does with a frame that has no map.
   MapReader(const Element& element, const char* outcome) : element_(element), outcome_(outcome) {}
 
-  /// Null if the frame has no map. The map lasts until the next call.
-  const Density* read(GstBuffer* frame, const Rect& visible);
+  Reading read(GstBuffer* frame, const Rect& visible, const Tick& tick);
+  /// Starts a run.
   void reset() { warned_ = false; }
 
  private:
+  GstDebugCategory* debug_category() const { return element_.debug_category(); }
+
   const Element& element_;
   const char* outcome_;
   Density density_;
+  ShotFollower shots_;
   bool warned_ = false;
 };
-
-/// The type of the regions that saliencyroi makes.
-GQuark saliency_region_type();
-
-/// A region in fractions of `visible`, cut to it.
-Area area_of(const GstVideoRegionOfInterestMeta& region, const Rect& visible);
-
-enum class RegionKind : uint8_t { kSalient, kDetected, kFace };
-
-/// The buffer's region-of-interest metas of one kind: saliencyroi's, everyone else's, or those of
-/// them whose type has "face" or "head" in it.
-void read_regions(GstBuffer* buffer, const Rect& visible, RegionKind kind,
-                  std::vector<Area>& regions);
 
 }  // namespace saliency::gst

@@ -17,6 +17,7 @@ struct Release {
   void operator()(GstQuery* query) const { gst_query_unref(query); }
   void operator()(GstSample* sample) const { gst_sample_unref(sample); }
   void operator()(GstStructure* structure) const { gst_structure_free(structure); }
+  void operator()(GstTagList* tags) const { gst_tag_list_unref(tags); }
   void operator()(void* object) const { gst_object_unref(object); }
 };
 

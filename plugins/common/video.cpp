@@ -134,46 +134,4 @@ GrayImage MappedFrame::gray() const {
           frame_.layout.format->depth};
 }
 
-Orientation orientation_after(GstEvent* event, Orientation before) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_STREAM_START) return {};
-  if (GST_EVENT_TYPE(event) != GST_EVENT_TAG) return before;
-  GstTagList* tags = nullptr;
-  gst_event_parse_tag(event, &tags);
-  GstVideoOrientationMethod method = GST_VIDEO_ORIENTATION_IDENTITY;
-  if (!gst_video_orientation_from_tag(tags, &method)) return before;
-  switch (method) {
-    case GST_VIDEO_ORIENTATION_90R:
-      return Orientation{true, true, false};
-    case GST_VIDEO_ORIENTATION_180:
-      return Orientation{false, true, true};
-    case GST_VIDEO_ORIENTATION_90L:
-      return Orientation{true, false, true};
-    case GST_VIDEO_ORIENTATION_HORIZ:
-      return Orientation{false, true, false};
-    case GST_VIDEO_ORIENTATION_VERT:
-      return Orientation{false, false, true};
-    case GST_VIDEO_ORIENTATION_UL_LR:
-      return Orientation{true, false, false};
-    case GST_VIDEO_ORIENTATION_UR_LL:
-      return Orientation{true, true, true};
-    default:
-      return Orientation{};
-  }
-}
-
-FrameClock::Tick FrameClock::tick(GstClockTime pts, const GstVideoInfo& info) {
-  const double period = info.fps_n > 0 ? static_cast<double>(info.fps_d) / info.fps_n : 0;
-  Tick tick;
-  if (GST_CLOCK_TIME_IS_VALID(pts)) {
-    tick.time = static_cast<double>(pts) / GST_SECOND;
-  } else if (period > 0) {
-    tick.time = last_.value_or(-period) + period;
-  }
-  if (tick.time && last_) tick.elapsed = std::abs(*tick.time - *last_);
-  // Frames went missing for so long that anything may have happened.
-  if (tick.elapsed > std::max(1.0, 3 * period)) tick.elapsed = 0;
-  last_ = tick.time;
-  return tick;
-}
-
 }  // namespace saliency::gst

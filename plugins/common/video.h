@@ -5,7 +5,6 @@
 
 #include <gst/video/video.h>
 
-#include <optional>
 #include <string>
 
 #include "attention/gray_map.h"
@@ -59,25 +58,5 @@ class MappedFrame {
 inline bool is_serialised(GstEvent* event) {
   return (gst_event_type_get_flags(GST_EVENT_TYPE(event)) & GST_EVENT_TYPE_SERIALIZED) != 0;
 }
-
-/// The orientation of the frames that follow an event: a tag sets it, and a new stream clears it.
-Orientation orientation_after(GstEvent* event, Orientation before);
-
-/// Gives frames their times, from their timestamps or failing that from the frame rate.
-class FrameClock {
- public:
-  struct Tick {
-    /// In seconds. Frames with neither timestamps nor a rate are still pictures, and have none.
-    std::optional<double> time;
-    /// Seconds since the frame before, or 0 if this one does not follow on from it.
-    double elapsed = 0;
-  };
-
-  Tick tick(GstClockTime pts, const GstVideoInfo& info);
-  void reset() { last_.reset(); }
-
- private:
-  std::optional<double> last_;
-};
 
 }  // namespace saliency::gst

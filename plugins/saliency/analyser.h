@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "analysis/scene_reader.h"
 #include "common/map_meta.h"
 #include "model/stream.h"
 #include "saliency/features_meta.h"
@@ -17,7 +18,6 @@ class AnalyserElement : public MapFilter {
   static void class_init(GstBaseTransformClass* klass);
 
   using MapFilter::MapFilter;
-  void set_property(GParamSpec* spec, const GValue* value) override;
 
  protected:
   virtual const char* kind() const = 0;
@@ -31,17 +31,28 @@ class AnalyserElement : public MapFilter {
     FeatureRequest request;
   };
 
+  struct Stats {
+    guint64 frames = 0;
+    guint64 analysed = 0;
+    guint64 cuts = 0;
+    double total_seconds = 0;
+    double worst_seconds = 0;
+  };
+
   /// All that lasts from start() to stop().
   struct Run {
     Choice choice;
-    FrameReader reader;
+    SceneReader reader;
     Scene scene;
+    Area picture_area;
+    double reading_seconds = 0;  // What the last scene took to read.
     Stream stream;
     Pacer pacer;
     std::optional<bool> live;
+    bool in_background = false;
     double period = 0;
-    int until_next = 0;  // Frames to pass before the next analysis.
-    int unannounced = 0;
+    int until_next = 0;   // Frames to pass before the next analysis.
+    int unannounced = 0;  // Frames since the request for features went upstream.
     int fresh_starts =
         0;  // Frames in a row that have not followed on from the one before, up to 2.
     std::shared_ptr<const StampedDensity> latest;
@@ -49,21 +60,34 @@ class AnalyserElement : public MapFilter {
     GrayPainter painter;
   };
 
+  static Property model_property();
+  static Property stats_property();
+
   bool start() override;
   void stop() override;
-  void restart() override;
   GstFlowReturn process(GstBuffer* frame) override;
   GstFlowReturn show(GstBuffer* frame, GstBuffer* picture) override;
 
   bool load(const std::string& name, GstMessageType severity);
-  void follow_model();
-  bool use_background(int interval);
-  void analyse(GstBuffer* frame);
+  void follow_model_and_time();
+  bool wants_background();
+  Cut read_scene(GstBuffer* frame);
+  void log_scene(GstBuffer* frame, Cut cut);
+  Cut analyse(GstBuffer* frame);
   void advance(GstBuffer* frame);
 
-  std::mutex choice_mutex_;  // Guards chosen_, whose model is null while the element is stopped.
-  Choice chosen_;
-  std::recursive_mutex load_mutex_;  // Keeps the `model` property and chosen_ in step.
+  Text model_;
+  std::atomic<double> center_bias_;
+  std::atomic<int> interval_;
+  std::atomic<double> smoothing_;
+  std::atomic<double> roi_boost_;
+  std::atomic<Async> async_;
+  std::atomic<int> threads_;
+
+  mutable std::mutex mutex_;  // Guards chosen_ and stats_.
+  Choice chosen_;             // Its model is null while the element is stopped.
+  Stats stats_;
+  std::recursive_mutex load_mutex_;  // Keeps model_ and chosen_ in step.
   std::unique_ptr<Run> run_;
 };
 

@@ -3,7 +3,7 @@
 /**
  * SECTION:element-saliencyattach
  *
- * Attaches the frames of a gray video, as attention maps, to the frames of another that are shown
+ * Attaches the luma of a video's frames, as attention maps, to the frames of another that are shown
  * at the same running time. The map covers the whole picture, whatever the size of either.
  *
  * |[
@@ -12,13 +12,17 @@
  *     ! video/x-raw,format=GRAY8 ! a.map
  * ]|
  */
-#include "attention/cuts.h"
-#include "image/frame_reader.h"
+#include "analysis/scene_reader.h"
+#include "common/frame_clock.h"
+#include "common/properties.h"
 #include "saliency/elements.h"
 #include "saliency/map_track.h"
 
 namespace saliency::gst {
 namespace {
+
+// Frames are scaled down only to find their cuts.
+constexpr PictureSpec kSmallPicture{144, 4, 4};
 
 // How long a demuxer or a decoder may take to link the map pad before the user is told.
 constexpr GstClockTime kPatience = 3 * GST_SECOND;
@@ -29,6 +33,7 @@ class AttachElement : public Element {
  public:
   using Parent = GstAggregator;
   using ParentClass = GstAggregatorClass;
+  static constexpr const char* kName = "saliencyattach";
   static constexpr const char* kTypeName = "GstSaliencyAttach";
   static GType parent_type() { return GST_TYPE_AGGREGATOR; }
   static void class_init(GstAggregatorClass* klass);
@@ -70,16 +75,20 @@ class AttachElement : public Element {
 
   void forget() {
     maps_.forget();
-    clock_.reset();
+    clock_.seek();
   }
 
   void annotate(GstBuffer* frame, const Span& span) {
-    const double elapsed = clock_.tick(GST_BUFFER_PTS(frame), video_info_).elapsed;
-    if (elapsed == 0) reader_.reset();
-    reader_.read(MappedFrame(frame, video_info_, GST_MAP_READ).frame(), {144, 4, 4}, thumbnail_);
-    const bool cut = cuts_.update(thumbnail_.rgb, elapsed);
-    maps_.map_for(span, GST_BUFFER_PTS(frame), cut, number("max-age"))
-        .attach(frame, visible_rect(frame, video_info_));
+    const FrameTimer timer(*this, frame);
+    const MappedFrame mapped(frame, video_info_, GST_MAP_READ, tags_.orientation());
+    const Cut cut =
+        reader_.read(mapped.frame(), kSmallPicture, clock_.tick(GST_BUFFER_PTS(frame)), scene_);
+    if (cut != Cut::kNone) {
+      GST_INFO_OBJECT(element(), "cut at %" GST_TIME_FORMAT " (%s)",
+                      GST_TIME_ARGS(GST_BUFFER_PTS(frame)), saliency::describe(cut));
+    }
+    maps_.map_for({span, GST_BUFFER_PTS(frame), mapped.frame(), scene_.shot}, max_age_)
+        .attach(frame, mapped.frame().visible());
   }
 
   // The base class drops tags, and would send a segment only with a buffer.
@@ -110,7 +119,6 @@ class AttachElement : public Element {
     gst_aggregator_pad_drop_buffer(video_pad_);
 
     if (is_gap(frame.get())) {
-      clock_.reset();
       if (waiting_events_.empty())
         gst_pad_push_event(aggregator_->srcpad, gst_event_new_gap(pts, duration));
       return GST_FLOW_OK;
@@ -140,12 +148,17 @@ class AttachElement : public Element {
           const Owned<GstElement> owner(gst_pad_get_parent_element(GST_PAD(pad)));
           if (!owner || gst_pad_is_linked(GST_PAD(pad))) return TRUE;
           self<AttachElement>(owner.get())
-              .post(GST_MESSAGE_WARNING, GST_CORE_ERROR, GST_CORE_ERROR_PAD,
-                    "Nothing is linked to the pad \"map\"",
-                    "the video waits for its maps, unless it is live");
+              .post(GST_MESSAGE_WARNING,
+                    {GST_CORE_ERROR, GST_CORE_ERROR_PAD, "Nothing is linked to the pad \"map\"",
+                     "the video waits for its maps, unless it is live"});
           return TRUE;
         },
         gst_object_ref(map_pad_), gst_object_unref);
+  }
+
+  // The end of a flush is serialised, but does not come on the aggregator's thread.
+  static bool runs_on_own_thread(GstEvent* event) {
+    return is_serialised(event) && GST_EVENT_TYPE(event) != GST_EVENT_FLUSH_STOP;
   }
 
   static GstCaps* caps_in(GstEvent* event) {
@@ -155,6 +168,10 @@ class AttachElement : public Element {
   }
 
   bool take_video_event(Owned<GstEvent> event) {
+    if (runs_on_own_thread(event.get())) {
+      event = tags_.follow(std::move(event));
+      clock_.follow(event.get());
+    }
     switch (GST_EVENT_TYPE(event.get())) {
       case GST_EVENT_STREAM_START:
         // The base class starts the first stream. Tags, such as a rotation, end with each.
@@ -164,28 +181,26 @@ class AttachElement : public Element {
         break;
       case GST_EVENT_CAPS:
         if (!gst_video_info_from_caps(&video_info_, caps_in(event.get()))) return false;
-        clock_.reset();
+        GST_INFO_OBJECT(element(), "the video is %" GST_PTR_FORMAT, caps_in(event.get()));
         watch_for_link();
         gst_aggregator_set_src_caps(aggregator_, caps_in(event.get()));
         break;
       case GST_EVENT_SEGMENT:
-        clock_.reset();
-        [[fallthrough]];
       case GST_EVENT_TAG:
         waiting_events_.emplace_back(gst_event_ref(event.get()));
         break;
-      case GST_EVENT_FLUSH_STOP:  // It is serialised, but does not come on the aggregator's thread.
-        break;
       default:
-        if (is_serialised(event.get())) send_waiting_events();
+        if (runs_on_own_thread(event.get())) send_waiting_events();
     }
     return base_class().sink_event(aggregator_, video_pad_, event.release()) != FALSE;
   }
 
   // The base class would pass on any event that it has no use for.
   bool take_map_event(Owned<GstEvent> event) {
+    if (runs_on_own_thread(event.get())) event = maps_.follow_tags(std::move(event));
     switch (GST_EVENT_TYPE(event.get())) {
       case GST_EVENT_CAPS:
+        GST_INFO_OBJECT(element(), "the maps are %" GST_PTR_FORMAT, caps_in(event.get()));
         return maps_.set_caps(caps_in(event.get()));
       case GST_EVENT_STREAM_START:
       case GST_EVENT_SEGMENT:
@@ -249,6 +264,35 @@ class AttachElement : public Element {
            base_class().sink_query(aggregator_, pad, query) != FALSE;
   }
 
+  // A serialised query waits in the pad's queue for the aggregator's thread. Before
+  // GStreamer 1.22.9, a flush lets its sender return and free it while that thread is still using
+  // it.
+  struct QueuedQuery {
+    std::mutex mutex;  // Held while the query is answered.
+    GstQuery* query = nullptr;
+
+    void set(GstQuery* waiting) {
+      const std::lock_guard lock(mutex);
+      query = waiting;
+    }
+  };
+
+  QueuedQuery& queued_on(GstAggregatorPad* pad) { return queued_[pad == video_pad_ ? 0 : 1]; }
+
+  bool queue_query(GstAggregatorPad* pad, GstQuery* query) {
+    if ((gst_query_type_get_flags(GST_QUERY_TYPE(query)) & GST_QUERY_TYPE_SERIALIZED) == 0)
+      return answer_upstream(pad, query);
+    queued_on(pad).set(query);
+    const bool answered = base_class().sink_query_pre_queue(aggregator_, pad, query) != FALSE;
+    queued_on(pad).set(nullptr);
+    return answered;
+  }
+
+  bool answer_queued(GstAggregatorPad* pad, GstQuery* query) {
+    const std::lock_guard lock(queued_on(pad).mutex);
+    return queued_on(pad).query == query && answer_upstream(pad, query);
+  }
+
   bool answer_downstream(GstQuery* query) const {
     switch (GST_QUERY_TYPE(query)) {
       case GST_QUERY_CAPS:
@@ -273,9 +317,12 @@ class AttachElement : public Element {
     }
   };
 
+  std::atomic<guint64> max_age_;
+
   GstAggregator* aggregator_;
   GstAggregatorPad* video_pad_ = add_pad("video");
   GstAggregatorPad* map_pad_ = add_pad("map");
+  std::array<QueuedQuery, 2> queued_;
 
   // These belong to the aggregator's thread.
   GstVideoInfo video_info_{};
@@ -283,22 +330,24 @@ class AttachElement : public Element {
   std::unique_ptr<void, Cancel> watch_;
   MapTrack maps_{map_pad_};
   FrameClock clock_;
-  FrameReader reader_;
-  Picture thumbnail_;
-  CutDetector cuts_;
+  OrientationTags tags_{GST_PAD(video_pad_)};
+  SceneReader reader_;
+  Scene scene_;
 };
 
 void AttachElement::class_init(GstAggregatorClass* klass) {
   describe(klass, "Saliency attach", "Filter/Combiner/Video",
            "Attaches a gray video to another as its attention maps");
   add_pad_template(klass, "video", GST_PAD_SINK, video_caps(), GST_TYPE_AGGREGATOR_PAD);
-  add_pad_template(klass, "map", GST_PAD_SINK, gray_caps(), GST_TYPE_AGGREGATOR_PAD);
+  add_pad_template(klass, "map", GST_PAD_SINK, gray_caps() + "; " + video_caps(),
+                   GST_TYPE_AGGREGATOR_PAD);
   add_pad_template(klass, "src", GST_PAD_SRC, video_caps(), GST_TYPE_AGGREGATOR_PAD);
   install_properties(
-      klass,
-      {g_param_spec_uint64("max-age", "Longest age",
-                           "Nanoseconds past its end for which a map stands in for missing ones", 0,
-                           G_MAXINT64, GST_SECOND / 2, kLive)});
+      klass, {field(&AttachElement::max_age_,
+                    g_param_spec_uint64(
+                        "max-age", "Longest age",
+                        "Nanoseconds past its end for which a map stands in for missing ones", 0,
+                        G_MAXINT64, GST_SECOND / 2, kLive))});
 
   klass->aggregate = [](GstAggregator* object, gboolean timeout) {
     auto& attach = self<AttachElement>(object);
@@ -331,7 +380,11 @@ void AttachElement::class_init(GstAggregatorClass* klass) {
   };
   klass->sink_query = [](GstAggregator* object, GstAggregatorPad* pad,
                          GstQuery* query) -> gboolean {
-    return self<AttachElement>(object).answer_upstream(pad, query);
+    return self<AttachElement>(object).answer_queued(pad, query);
+  };
+  klass->sink_query_pre_queue = [](GstAggregator* object, GstAggregatorPad* pad,
+                                   GstQuery* query) -> gboolean {
+    return self<AttachElement>(object).queue_query(pad, query);
   };
   klass->src_query = [](GstAggregator* object, GstQuery* query) -> gboolean {
     return self<AttachElement>(object).answer_downstream(query);
@@ -340,8 +393,8 @@ void AttachElement::class_init(GstAggregatorClass* klass) {
 
 }  // namespace
 
-GType attach_type() {
-  return type_of<AttachElement>();
+bool register_attach(GstPlugin* plugin) {
+  return register_element<AttachElement>(plugin);
 }
 
 }  // namespace saliency::gst

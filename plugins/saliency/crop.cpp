@@ -14,19 +14,27 @@
 #include <deque>
 
 #include "attention/crop_path.h"
+#include "common/detections.h"
+#include "common/region_meta.h"
 #include "core/error.h"
+#include "saliency/crop_caps.h"
 #include "saliency/crop_metas.h"
 #include "saliency/elements.h"
 #include "saliency/filter.h"
+#include "saliency/stall_watch.h"
 
 namespace saliency::gst {
 namespace {
 
 constexpr size_t kMostFramesAhead = 300;
 constexpr int kHighestUsualRate = 60;
+constexpr double kTimeSlack = 1e-6;  // Timestamps are rounded.
+// In a stall the held frames go in this many parts. Fewer end it sooner, and lose more look-ahead.
+constexpr size_t kRoundsOfGivingUp = 4;
 
 class CropElement : public VideoFilter {
  public:
+  static constexpr const char* kName = "saliencycrop";
   static constexpr const char* kTypeName = "GstSaliencyCrop";
   static GType parent_type() { return type_of<VideoFilter>(); }
   static void class_init(GstBaseTransformClass* klass);
@@ -35,64 +43,49 @@ class CropElement : public VideoFilter {
     gst_base_transform_set_in_place(transform, FALSE);
   }
 
-  void set_property(GParamSpec* spec, const GValue* value) override {
-    VideoFilter::set_property(spec, value);
-    if (g_str_equal(spec->name, "aspect-ratio")) gst_base_transform_reconfigure_src(transform());
-    if (!g_str_equal(spec->name, "look-ahead")) return;
+ private:
+  struct Waiting {
+    Owned<GstBuffer> frame;
+    Tick tick;
+  };
+
+  /// What path_ is set up for.
+  struct Geometry {
+    Size frame;
+    Size window;
+    Orientation orientation;
+    bool operator==(const Geometry&) const = default;
+  };
+
+  void aspect_changed() { gst_base_transform_reconfigure_src(transform()); }
+
+  void look_ahead_changed() {
+    most_held_ = kMostFramesAhead;
     gst_base_transform_reconfigure_sink(transform());  // Its pool may have to grow.
     gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(element())));
   }
 
- private:
-  struct Waiting {
-    Owned<GstBuffer> frame;
-    double elapsed;
-  };
-
-  // Downstream may ask for a size that is rounded another way, so that is offered second.
-  void add_windows(const GstStructure* input, GstCaps* caps) const {
-    Size frame;
-    int par_n = 1;
-    int par_d = 1;
-    gst_structure_get_fraction(input, "pixel-aspect-ratio", &par_n, &par_d);
-    const bool par_open =
-        gst_structure_has_field(input, "pixel-aspect-ratio") &&
-        !gst_structure_has_field_typed(input, "pixel-aspect-ratio", GST_TYPE_FRACTION);
-    if (par_open || !gst_structure_get_int(input, "width", &frame.width) ||
-        !gst_structure_get_int(input, "height", &frame.height)) {
-      add_any_size(input, caps);
-      return;
-    }
-    const double aspect = number("aspect-ratio");
-    const Size window = crop_size(frame, on_its_side_ ? 1 / aspect : aspect,
-                                  par_n > 0 ? static_cast<double>(par_n) / par_d : 1);
-    for (const int change : {0, -1, 1, -2, 2}) {
-      const bool vertical = window.height < frame.height;
-      const Size size{window.width + (vertical ? 0 : change),
-                      window.height + (vertical ? change : 0)};
-      if (std::min(size.width, size.height) < 1 || size.width > frame.width ||
-          size.height > frame.height)
-        continue;
-      GstStructure* option = gst_structure_copy(input);
-      gst_structure_set(option, "width", G_TYPE_INT, size.width, "height", G_TYPE_INT, size.height,
-                        nullptr);
-      gst_caps_append_structure(caps, option);
-    }
-  }
-
-  static void add_any_size(const GstStructure* known, GstCaps* caps) {
-    GstStructure* option = gst_structure_copy(known);
-    gst_structure_set(option, "width", GST_TYPE_INT_RANGE, 1, kMaxFrameSide, "height",
-                      GST_TYPE_INT_RANGE, 1, kMaxFrameSide, nullptr);
-    gst_caps_append_structure(caps, option);
+  double stored_aspect() const {
+    const GstVideoOrientationMethod given = direction();
+    const bool turned =
+        given >= GST_VIDEO_ORIENTATION_AUTO ? on_its_side_.load() : orientation_of(given).transpose;
+    return turned ? 1 / aspect_.load().value() : aspect_.load().value();
   }
 
   bool start() override {
     maps_.reset();
+    most_held_ = kMostFramesAhead;
+    warned_of_stall_ = false;
     return true;
   }
 
-  void stop() override { forget(); }
+  void stop() override {
+    watch_.reset();
+    forget();
+  }
+
+  // Controlled properties follow the frame that leaves, not the one that arrives.
+  void before_frame(GstBuffer* /*frame*/) override {}
 
   void forget() {
     waiting_.clear();
@@ -100,18 +93,16 @@ class CropElement : public VideoFilter {
   }
 
   // An event must not overtake the frames that wait, but tags come too often to stop waiting for.
-  void on_event(GstEvent* event) override {
+  void on_event(GstEvent* event, Orientation next) override {
     const GstEventType type = GST_EVENT_TYPE(event);
     if (type == GST_EVENT_FLUSH_STOP) forget();
-    const Orientation next = orientation_after(event, orientation());
-    if (type != GST_EVENT_TAG || next != orientation()) drain();
-    if (on_its_side_.exchange(next.transpose) != next.transpose)
-      gst_base_transform_reconfigure_src(transform());
+    if (type != GST_EVENT_TAG || next != orientation()) push_oldest(waiting_.size());
+    if (on_its_side_.exchange(next.transpose) != next.transpose) aspect_changed();
   }
 
-  void drain() {
+  void push_oldest(size_t count) {
     GstFlowReturn flow = GST_FLOW_OK;
-    while (flow == GST_FLOW_OK && !waiting_.empty()) {
+    for (; flow == GST_FLOW_OK && count > 0 && !waiting_.empty(); --count) {
       GstBuffer* out = nullptr;
       flow = release_oldest(&out);
       const Owned<GstBuffer> unused(flow == GST_FLOW_OK ? nullptr : out);
@@ -121,48 +112,85 @@ class CropElement : public VideoFilter {
     if (flow <= GST_FLOW_NOT_NEGOTIATED) GST_ELEMENT_FLOW_ERROR(element(), flow);
   }
 
+  bool give_up_frames(bool first) {
+    if (waiting_.empty()) return false;
+    if (first) give_up_at_once_ = (waiting_.size() + kRoundsOfGivingUp - 1) / kRoundsOfGivingUp;
+    if (!std::exchange(warned_of_stall_, true)) {
+      post(
+          GST_MESSAGE_WARNING,
+          {GST_CORE_ERROR, GST_CORE_ERROR_CLOCK, "Giving up some of the look-ahead",
+           "no frame comes while others are held here. To keep it all, let the queues of the other "
+           "branches hold more than look-ahead, in time, buffers and bytes.",
+           fmt::format("upstream stopped with {} frames held", waiting_.size())});
+    }
+    push_oldest(give_up_at_once_);
+    return true;
+  }
+
   void observe(const Waiting& waiting) {
     const Rect visible = visible_rect(waiting.frame.get(), in_info());
     faces_.clear();
-    if (integer("keep-faces") != 0)
-      read_regions(waiting.frame.get(), visible, RegionKind::kFace, faces_);
-    path_.observe(maps_.read(waiting.frame.get(), visible), faces_, waiting.elapsed);
+    if (keep_faces_) read_regions(waiting.frame.get(), visible, RegionKind::kFace, faces_);
+    const auto [map, step] = maps_.read(waiting.frame.get(), visible, waiting.tick);
+    path_.observe(map, faces_, step);
   }
 
   // The output size may change while frames are waiting.
   void follow_caps() {
-    const std::pair<Size, Size> sizes{{in_info().width, in_info().height},
-                                      {out_info().width, out_info().height}};
-    if (std::exchange(planned_, sizes) == sizes) return;
-    path_.configure(sizes.first, sizes.second);
+    const Geometry geometry{
+        {in_info().width, in_info().height}, {out_info().width, out_info().height}, orientation()};
+    if (std::exchange(planned_, geometry) == geometry) return;
+    path_.configure(geometry.frame, geometry.window, geometry.orientation);
     for (const Waiting& waiting : waiting_) observe(waiting);
   }
 
+  void take_queued_frame() {
+    if (watch_ && watch_->frame_arrived()) {
+      most_held_ = waiting_.size();
+      GST_INFO_OBJECT(element(), "upstream goes on, so at most %zu frames are held",
+                      waiting_.size());
+    }
+    follow_caps();
+    observe(waiting_.emplace_back(
+        Waiting{Owned<GstBuffer>(std::exchange(transform()->queued_buf, nullptr)), tick()}));
+  }
+
+  // Waiting stops where the next frame would take the delay past the look-ahead.
+  bool oldest_may_wait() const {
+    if (look_ahead_ == 0 || !timed() || waiting_.size() > most_held_) return false;
+    double ahead = in_info().fps_n > 0 ? static_cast<double>(in_info().fps_d) / in_info().fps_n
+                                       : waiting_.back().tick.seconds;
+    ahead += waiting_.back().tick.time - waiting_.front().tick.time;
+    return ahead < static_cast<double>(look_ahead_) / GST_SECOND + kTimeSlack;
+  }
+
+  // The base class calls this until it gives no frame.
   GstFlowReturn generate(GstBuffer** out) {
     *out = nullptr;
-    if (transform()->queued_buf != nullptr) {
-      follow_caps();
-      observe(waiting_.emplace_back(Waiting{
-          Owned<GstBuffer>(std::exchange(transform()->queued_buf, nullptr)), tick().elapsed}));
+    if (transform()->queued_buf != nullptr) take_queued_frame();
+    if (!waiting_.empty() && !oldest_may_wait()) return release_oldest(out);
+    if (!waiting_.empty() && !watch_) {
+      watch_.emplace(transform()->sinkpad, [this](bool first) {
+        return guarded(false, [&] { return give_up_frames(first); });
+      });
     }
-    if (waiting_.empty()) return GST_FLOW_OK;
-    // Waiting stops where the next frame would take the delay past the look-ahead.
-    double ahead = waiting_.back().elapsed;
-    if (in_info().fps_n > 0) ahead = static_cast<double>(in_info().fps_d) / in_info().fps_n;
-    bool unbroken = tick().time.has_value();
-    for (size_t i = 1; i < waiting_.size(); ++i) {
-      ahead += waiting_[i].elapsed;
-      unbroken &= waiting_[i].elapsed > 0;
-    }
-    const double wanted = number("look-ahead") / GST_SECOND;
-    const bool wait =
-        wanted > 0 && unbroken && ahead < wanted + 1e-6 && waiting_.size() <= kMostFramesAhead;
-    return wait ? GST_FLOW_OK : release_oldest(out);
+    if (watch_) watch_->frame_done();
+    return GST_FLOW_OK;
   }
 
   GstFlowReturn release_oldest(GstBuffer** out) {
     follow_caps();
-    window_ = path_.place({number("max-speed"), number("max-acceleration"), number("steadiness")});
+    GstBuffer* frame = waiting_.front().frame.get();
+    follow_controllers(transform()->segment, GST_BUFFER_PTS(frame));
+    window_ = path_.place({max_speed_, max_acceleration_, steadiness_});
+    if (const auto& decision = path_.decision()) {
+      GST_DEBUG_OBJECT(element(),
+                       "at %" GST_TIME_FORMAT
+                       " the window heads from %.3f to %.3f of the free side, "
+                       "for %.3f more of the attention: %s",
+                       GST_TIME_ARGS(GST_BUFFER_PTS(frame)), decision->from, decision->to,
+                       decision->gain, decision->reason);
+    }
     transform()->queued_buf = waiting_.front().frame.release();
     waiting_.pop_front();
     return base_class().generate_output(transform(), out);
@@ -171,7 +199,7 @@ class CropElement : public VideoFilter {
   GstFlowReturn cut(GstBuffer* frame, GstBuffer* out) {
     const MappedFrame from(frame, in_info(), GST_MAP_READ);
     const Rect visible = from.frame().visible();
-    if (visible.size() != planned_.first)
+    if (visible.size() != planned_.frame)
       throw Error("the buffer's crop meta disagrees with the caps");
     // Interlaced chroma lines alternate between the fields too.
     const int rows = from.frame().layout.interlaced ? 4 : 2;
@@ -180,7 +208,7 @@ class CropElement : public VideoFilter {
     copy_window(from.frame(), window, MappedFrame(out, out_info(), GST_MAP_WRITE).frame());
     metas_.carry(frame, window, out);
     set_view({window.x - visible.x, window.y - visible.y, window.width, window.height});
-    if (integer("post-messages") != 0) {
+    if (post_messages_) {
       Owned<GstStructure> message = frame_message("saliencycrop", frame);
       gst_structure_set(message.get(), "x", G_TYPE_INT, window.x, "y", G_TYPE_INT, window.y,
                         "width", G_TYPE_INT, window.width, "height", G_TYPE_INT, window.height,
@@ -191,9 +219,10 @@ class CropElement : public VideoFilter {
   }
 
   bool answer(GstPadDirection direction, GstQuery* query) {
-    if (direction == GST_PAD_SINK && GST_QUERY_TYPE(query) == GST_QUERY_DRAIN) drain();
+    if (direction == GST_PAD_SINK && GST_QUERY_TYPE(query) == GST_QUERY_DRAIN)
+      push_oldest(waiting_.size());
     if (!base_class().query(transform(), direction, query)) return false;
-    const auto delay = static_cast<GstClockTime>(number("look-ahead"));
+    const GstClockTime delay = look_ahead_;
     if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
       gboolean live = FALSE;
       GstClockTime least = 0;
@@ -215,15 +244,28 @@ class CropElement : public VideoFilter {
 
   GstFlowReturn process(GstBuffer* /*frame*/) override { return GST_FLOW_NOT_SUPPORTED; }
 
-  std::atomic<bool> on_its_side_ =
-      false;  // A tag says that the frames are shown turned by a quarter.
+  std::atomic<Fraction> aspect_;
+  std::atomic<guint64> look_ahead_;
+  std::atomic<double> max_speed_;
+  std::atomic<double> max_acceleration_;
+  std::atomic<double> steadiness_;
+  std::atomic<bool> keep_faces_;
+  std::atomic<bool> post_messages_;
+  // Whether the tags say that the frames are shown turned by a quarter.
+  std::atomic<bool> on_its_side_ = false;
+  std::atomic<size_t> most_held_ = kMostFramesAhead;
+
+  // The sink pad's stream lock guards the rest.
   MapReader maps_{*this, "the window stays where it is"};
   std::deque<Waiting> waiting_;
-  std::pair<Size, Size> planned_;  // The frame and the window that path_ is set up for.
+  Geometry planned_;
   CropPath path_;
   Rect window_;
   std::vector<Area> faces_;
   CropMetas metas_;
+  size_t give_up_at_once_ = 0;
+  bool warned_of_stall_ = false;
+  std::optional<StallWatch> watch_;
 };
 
 void CropElement::class_init(GstBaseTransformClass* klass) {
@@ -234,53 +276,52 @@ void CropElement::class_init(GstBaseTransformClass* klass) {
   const CropOptions usual;
   install_properties(
       klass,
-      {gst_param_spec_fraction("aspect-ratio", "Aspect ratio",
-                               "The window's width over its height, as displayed", 1, 100, 100, 1,
-                               9, 16, kLive),
-       g_param_spec_uint64("look-ahead", "Look-ahead",
-                           "Nanoseconds of video, at most 300 frames, to see before placing a "
-                           "frame; adds as much latency",
-                           0, 5 * GST_SECOND, 0, kLive),
-       g_param_spec_double("max-speed", "Top speed",
-                           "The window's top speed, in frame widths (or heights) a second", 0.001,
-                           10, usual.max_speed, kControllable),
-       g_param_spec_double("max-acceleration", "Top acceleration",
-                           "The most that the speed changes in a second", 0.001, 100,
-                           usual.max_acceleration, kControllable),
-       g_param_spec_double(
-           "steadiness", "Steadiness",
-           "The share of attention, times seconds, that may be lost before the window moves", 0, 10,
-           usual.steadiness, kControllable),
-       g_param_spec_boolean(
-           "keep-faces", "Keep faces",
-           "Keep upstream regions whose type has \"face\" or \"head\" in it inside the window",
-           TRUE, kLive),
-       g_param_spec_boolean("post-messages", "Post messages", "Post each frame's window on the bus",
-                            FALSE, kLive)});
+      {field(&CropElement::aspect_,
+             gst_param_spec_fraction("aspect-ratio", "Aspect ratio",
+                                     "The window's width over its height, as displayed", 1, 100,
+                                     100, 1, 9, 16, kLive),
+             &CropElement::aspect_changed),
+       field(
+           &CropElement::look_ahead_,
+           g_param_spec_uint64("look-ahead", "Look-ahead",
+                               "Nanoseconds of video, at most 300 frames, to see before placing a "
+                               "frame; adds as much latency",
+                               0, 5 * GST_SECOND, 0, kLive),
+           &CropElement::look_ahead_changed),
+       field(&CropElement::max_speed_,
+             g_param_spec_double("max-speed", "Top speed",
+                                 "The window's top speed, in frame widths (or heights) a second",
+                                 0.001, 10, usual.max_speed, kControllable)),
+       field(&CropElement::max_acceleration_,
+             g_param_spec_double("max-acceleration", "Top acceleration",
+                                 "The most that the speed changes in a second", 0.001, 100,
+                                 usual.max_acceleration, kControllable)),
+       field(&CropElement::steadiness_,
+             g_param_spec_double(
+                 "steadiness", "Steadiness",
+                 "The share of attention, times seconds, that may be lost before the window moves",
+                 0, 10, usual.steadiness, kControllable)),
+       field(
+           &CropElement::keep_faces_,
+           g_param_spec_boolean(
+               "keep-faces", "Keep faces",
+               "Keep upstream regions whose type has \"face\" or \"head\" in it inside the window",
+               TRUE, kLive)),
+       field(&CropElement::post_messages_,
+             g_param_spec_boolean("post-messages", "Post messages",
+                                  "Post each frame's window on the bus", FALSE, kLive)),
+       direction_property()});
 
   allocate_frames(klass);
   klass->transform_ip = nullptr;
-#ifdef HAVE_GST_ANALYTICS
   klass->transform_meta = [](GstBaseTransform* object, GstBuffer* out, GstMeta* meta,
                              GstBuffer* in) -> gboolean {
     // Detections have places, whatever their tags say, so a plain copy would misplace them.
-    return std::string_view(g_type_name(meta->info->api)) != "GstAnalyticsRelationMetaAPI" &&
-           copies_meta(object, out, meta, in);
+    return !holds_detections(meta) && copies_meta(object, out, meta, in);
   };
-#endif
   klass->transform_caps = [](GstBaseTransform* object, GstPadDirection direction, GstCaps* caps,
                              GstCaps* filter) {
-    Owned<GstCaps> other(gst_caps_new_empty());
-    for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
-      const GstStructure* known = gst_caps_get_structure(caps, i);
-      direction == GST_PAD_SINK ? self<CropElement>(object).add_windows(known, other.get())
-                                : add_any_size(known, other.get());
-    }
-    if (filter == nullptr) return other.release();
-    // Only among windows does this element have a preference.
-    return direction == GST_PAD_SINK
-               ? gst_caps_intersect_full(other.get(), filter, GST_CAPS_INTERSECT_FIRST)
-               : gst_caps_intersect_full(filter, other.get(), GST_CAPS_INTERSECT_FIRST);
+    return crop_caps(direction, caps, filter, self<CropElement>(object).stored_aspect()).release();
   };
   klass->query = [](GstBaseTransform* object, GstPadDirection direction,
                     GstQuery* query) -> gboolean {
@@ -293,14 +334,14 @@ void CropElement::class_init(GstBaseTransformClass* klass) {
   };
   klass->transform = [](GstBaseTransform* object, GstBuffer* frame, GstBuffer* out) {
     auto& crop = self<CropElement>(object);
-    return crop.guarded(GST_FLOW_ERROR, [&] { return crop.cut(frame, out); });
+    return crop.run_frame(frame, [&] { return crop.cut(frame, out); });
   };
 }
 
 }  // namespace
 
-GType crop_type() {
-  return type_of<CropElement>();
+bool register_crop(GstPlugin* plugin) {
+  return register_element<CropElement>(plugin);
 }
 
 }  // namespace saliency::gst

@@ -4,20 +4,16 @@
 
 #include <gst/video/video.h>
 
-#ifdef HAVE_GST_ANALYTICS
-#include <gst/analytics/analytics.h>
-#endif
-
+#include "common/detections.h"
+#include "common/region_meta.h"
 #include "core/plane_math.h"
 
 namespace saliency::gst {
 namespace {
 
 void carry_regions(GstBuffer* from, const Rect& window, GstBuffer* to) {
-  gpointer state = nullptr;
-  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
-             from, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
-    const auto& region = *reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta);
+  for (const GstVideoRegionOfInterestMeta* meta : region_metas(from)) {
+    const auto& region = *meta;
     const Rect box = area_of(region, window).pixels(window.size());
     if (box.empty()) continue;
     GstVideoRegionOfInterestMeta* moved = gst_buffer_add_video_region_of_interest_meta_id(
@@ -30,23 +26,6 @@ void carry_regions(GstBuffer* from, const Rect& window, GstBuffer* to) {
     }
   }
 }
-
-#if defined(HAVE_GST_ANALYTICS) && GST_CHECK_VERSION(1, 28, 0)
-void carry_detections(GstBuffer* from, const Rect& window, GstBuffer* to) {
-  auto* meta = reinterpret_cast<GstMeta*>(gst_buffer_get_analytics_relation_meta(from));
-  if (meta == nullptr) return;
-  GstVideoInfo before;
-  GstVideoInfo after;
-  gst_video_info_set_format(&before, GST_VIDEO_FORMAT_GRAY8, window.x + window.width,
-                            window.y + window.height);
-  gst_video_info_set_format(&after, GST_VIDEO_FORMAT_GRAY8, window.width, window.height);
-  const GstVideoRectangle source{window.x, window.y, window.width, window.height};
-  const GstVideoRectangle target{0, 0, window.width, window.height};
-  GstVideoMetaTransformMatrix matrix;
-  gst_video_meta_transform_matrix_init(&matrix, &before, &source, &after, &target);
-  meta->info->transform_func(to, meta, from, gst_video_meta_transform_matrix_get_quark(), &matrix);
-}
-#endif
 
 }  // namespace
 
@@ -69,9 +48,7 @@ void CropMetas::carry_map(GstBuffer* from, const Rect& window, GstBuffer* to) {
 void CropMetas::carry(GstBuffer* from, const Rect& window, GstBuffer* to) {
   carry_map(from, window, to);
   carry_regions(from, window, to);
-#if defined(HAVE_GST_ANALYTICS) && GST_CHECK_VERSION(1, 28, 0)
-  carry_detections(from, window, to);
-#endif
+  crop_detections(from, window, to);
 }
 
 }  // namespace saliency::gst

@@ -6,12 +6,12 @@
 
 namespace saliency::gst {
 
-GType features_type();
-GType lcksvd_type();
-GType manifold_type();
-GType overlay_type();
-GType roi_type();
-GType crop_type();
-GType attach_type();
+bool register_features(GstPlugin* plugin);
+bool register_lcksvd(GstPlugin* plugin);
+bool register_manifold(GstPlugin* plugin);
+bool register_overlay(GstPlugin* plugin);
+bool register_roi(GstPlugin* plugin);
+bool register_crop(GstPlugin* plugin);
+bool register_attach(GstPlugin* plugin);
 
 }  // namespace saliency::gst

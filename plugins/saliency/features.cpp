@@ -29,6 +29,7 @@ constexpr FeatureSpec kEverything{.colour = true, .rarity = true, .pixels = true
 
 class FeaturesElement : public MapFilter {
  public:
+  static constexpr const char* kName = "saliencyfeatures";
   static constexpr const char* kTypeName = "GstSaliencyFeatures";
   static GType parent_type() { return type_of<MapFilter>(); }
   static void class_init(GstBaseTransformClass* klass);
@@ -66,18 +67,19 @@ class FeaturesElement : public MapFilter {
 
   std::shared_ptr<const Features> extract(const Frame& frame, const FeatureSpec& spec) {
     const auto known = std::ranges::find(makers_, spec, &Maker::spec);
+    if (known == makers_.end()) {
+      GST_INFO_OBJECT(element(), "extracting %d channels on %d scales of %d blocks",
+                      spec.channels(), spec.scales, spec.blocks);
+    }
     Maker& maker = known != makers_.end() ? *known : makers_.emplace_back(Maker{spec});
-    maker.reader.read(frame, spec.picture(), maker.picture);
+    if (tick().continuity == Continuity::kUnrelated) maker.reader.reset();
+    maker.reader.read(frame, spec.picture(), maker.picture, tick().time);
     const std::shared_ptr<Features> features = maker.results.take();
     maker.extractor.extract(maker.picture, spec, *features);
     return features;
   }
 
   void stop() override { makers_.clear(); }
-
-  void restart() override {
-    for (Maker& maker : makers_) maker.reader.reset();
-  }
 
   GstFlowReturn process(GstBuffer* buffer) override {
     collect_requests();
@@ -96,9 +98,9 @@ class FeaturesElement : public MapFilter {
   GstFlowReturn show(GstBuffer* buffer, GstBuffer* picture) override {
     const auto features =
         extract(MappedFrame(buffer, in_info(), GST_MAP_READ, orientation()).frame(), kEverything);
-    const Planes& cells = features->scales[integer("scale") - kEverything.finest_scale()];
+    const Planes& cells = features->scales[scale_ - kEverything.finest_scale()];
     channel_.reshape(cells.size());
-    std::copy_n(cells.row(0, integer("channel")), cells.pitch(), channel_.row(0));
+    std::copy_n(cells.row(0, shown_channel_), cells.pitch(), channel_.row(0));
     // From the channel's lowest value, or zero, to its highest; a faint channel stays dim.
     const Moments range = moments(channel_);
     const float black = std::min(range.lowest, 0.F);
@@ -108,6 +110,9 @@ class FeaturesElement : public MapFilter {
                    MappedFrame(picture, out_info(), GST_MAP_WRITE).gray());
     return GST_FLOW_OK;
   }
+
+  std::atomic<int> shown_channel_;
+  std::atomic<int> scale_;
 
   std::mutex requests_mutex_;  // Guards requests_ and asked_.
   std::vector<FeatureRequest::weak_type> requests_;
@@ -130,13 +135,16 @@ void FeaturesElement::class_init(GstBaseTransformClass* klass) {
   }
   constexpr int kIntensityContrast = Hog::kChannels + 2;
   install_properties(
-      klass, {g_param_spec_enum("channel", "Channel", "The channel that output=map shows",
-                                enum_type("GstSaliencyFeatureChannel", channels),
-                                kIntensityContrast, kLive),
-              g_param_spec_uint(
-                  "scale", "Scale",
-                  "The scale that output=map shows: cells of 2^scale pixels in a picture 1024 wide",
-                  kEverything.finest_scale(), FeatureSpec::kCoarsestScale, 4, kLive)});
+      klass,
+      {field(&FeaturesElement::shown_channel_,
+             g_param_spec_enum("channel", "Channel", "The channel that output=map shows",
+                               enum_type("GstSaliencyFeatureChannel", channels), kIntensityContrast,
+                               kLive)),
+       field(&FeaturesElement::scale_,
+             g_param_spec_uint(
+                 "scale", "Scale",
+                 "The scale that output=map shows: cells of 2^scale pixels in a picture 1024 wide",
+                 kEverything.finest_scale(), FeatureSpec::kCoarsestScale, 4, kLive))});
   klass->query = [](GstBaseTransform* object, GstPadDirection direction,
                     GstQuery* query) -> gboolean {
     const FeatureRequest request = direction == GST_PAD_SRC ? request_in(query) : nullptr;
@@ -148,8 +156,8 @@ void FeaturesElement::class_init(GstBaseTransformClass* klass) {
 
 }  // namespace
 
-GType features_type() {
-  return type_of<FeaturesElement>();
+bool register_features(GstPlugin* plugin) {
+  return register_element<FeaturesElement>(plugin);
 }
 
 }  // namespace saliency::gst

@@ -2,6 +2,8 @@
 
 #include "saliency/filter.h"
 
+#include <utility>
+
 namespace saliency::gst {
 
 VideoFilter::VideoFilter(GstBaseTransform* transform) : Element(transform) {
@@ -31,27 +33,42 @@ void VideoFilter::post_message(Owned<GstStructure> message) const {
                            gst_message_new_element(GST_OBJECT(element()), message.release()));
 }
 
-bool VideoFilter::handle_event(GstEvent* event) {
-  on_event(event);
-  orientation_ = orientation_after(event, orientation_);
-  switch (GST_EVENT_TYPE(event)) {
-    case GST_EVENT_STREAM_START:
-    case GST_EVENT_FLUSH_STOP:
-    case GST_EVENT_SEGMENT:
-    case GST_EVENT_GAP:
-      clock_.reset();
-      break;
-    default:
-      break;
-  }
-  return true;
+Property VideoFilter::direction_property() {
+  return field(
+      &VideoFilter::direction_,
+      g_param_spec_enum("video-direction", "Video direction",
+                        "The turn that would stand the frames upright, where their "
+                        "image-orientation tag is wrong; auto follows the tag. No pixel is "
+                        "turned, and the tag is passed on corrected",
+                        GST_TYPE_VIDEO_ORIENTATION_METHOD, GST_VIDEO_ORIENTATION_AUTO, kLive),
+      &VideoFilter::direction_changed);
 }
 
-void VideoFilter::begin_frame(GstBuffer* frame) {
-  follow_controllers(transform()->segment, GST_BUFFER_PTS(frame));
-  tick_ = clock_.tick(GST_BUFFER_PTS(frame), in_info_);
-  if (tick_.elapsed == 0) restart();
+// Takes a serialised event that tags_ has seen.
+bool VideoFilter::pass_on(Owned<GstEvent> event) {
+  const Orientation next = tags_.orientation();
+  on_event(event.get(), next);
+  if (std::exchange(orientation_, next) != next) {
+    GST_INFO_OBJECT(element(), "to stand frames upright: transpose %d, flip x %d, flip y %d",
+                    next.transpose, next.flip_x, next.flip_y);
+  }
+  clock_.follow(event.get());
+  return base_class().sink_event(transform(), event.release()) != FALSE;
+}
+
+GstFlowReturn VideoFilter::take_frame(GstBuffer* frame, bool discont) {
+  Owned<GstBuffer> owned(frame);
+  if (Owned<GstEvent> tags = tags_.correction(direction_)) pass_on(std::move(tags));
+  const GstFlowReturn flow =
+      base_class().submit_input_buffer(transform(), discont, owned.release());
+  if (flow != GST_FLOW_OK) return flow;
+  tick_ = clock_.tick(GST_BUFFER_PTS(frame));
   before_frame(frame);
+  return GST_FLOW_OK;
+}
+
+void VideoFilter::before_frame(GstBuffer* frame) {
+  follow_controllers(transform()->segment, GST_BUFFER_PTS(frame));
 }
 
 void VideoFilter::set_view(const Rect& shown) {
@@ -75,7 +92,7 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
   gst_type_mark_as_plugin_api(G_TYPE_FROM_CLASS(klass), {});
   klass->start = [](GstBaseTransform* object) -> gboolean {
     auto& filter = self<VideoFilter>(object);
-    filter.clock_.reset();
+    filter.clock_ = {};
     filter.late_ = false;
     return filter.guarded(false, [&] { return filter.start(); });
   };
@@ -91,8 +108,8 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
     GstVideoInfo info;
     if (!gst_video_info_from_caps(&info, in) || !gst_video_info_from_caps(&filter.out_info_, out))
       return FALSE;
-    if (filter.in_info_.finfo == nullptr || !gst_video_info_is_equal(&info, &filter.in_info_))
-      filter.clock_.reset();
+    GST_CAT_INFO_OBJECT(filter.debug_category(), object,
+                        "negotiated %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in, out);
     filter.in_info_ = info;
     filter.set_view({0, 0, info.width, info.height});
     return TRUE;
@@ -100,8 +117,10 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
   klass->sink_event = [](GstBaseTransform* object, GstEvent* event) -> gboolean {
     auto& filter = self<VideoFilter>(object);
     // Only serialised events arrive on the streaming thread.
-    if (is_serialised(event)) filter.guarded(false, [&] { return filter.handle_event(event); });
-    return base_class().sink_event(object, event);
+    if (!is_serialised(event)) return base_class().sink_event(object, event);
+    return filter.guarded(false, [&] {
+      return filter.pass_on(filter.tags_.follow(Owned<GstEvent>(event), filter.direction_));
+    });
   };
   klass->src_event = [](GstBaseTransform* object, GstEvent* event) {
     if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION)
@@ -124,16 +143,12 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
   };
   klass->submit_input_buffer = [](GstBaseTransform* object, gboolean discont, GstBuffer* frame) {
     auto& filter = self<VideoFilter>(object);
-    const GstFlowReturn flow = base_class().submit_input_buffer(object, discont, frame);
-    if (flow != GST_FLOW_OK) return flow;
-    return filter.guarded(GST_FLOW_ERROR, [&] {
-      filter.begin_frame(frame);
-      return GST_FLOW_OK;
-    });
+    return filter.guarded(GST_FLOW_ERROR,
+                          [&] { return filter.take_frame(frame, discont != FALSE); });
   };
   klass->transform_ip = [](GstBaseTransform* object, GstBuffer* frame) {
     auto& filter = self<VideoFilter>(object);
-    return filter.guarded(GST_FLOW_ERROR, [&] { return filter.process(frame); });
+    return filter.run_frame(frame, [&] { return filter.process(frame); });
   };
 }
 

@@ -6,7 +6,9 @@
 
 #include <atomic>
 
-#include "common/element.h"
+#include "common/frame_clock.h"
+#include "common/orientation.h"
+#include "common/properties.h"
 #include "common/video.h"
 
 namespace saliency::gst {
@@ -31,7 +33,10 @@ class VideoFilter : public Element {
   const GstVideoInfo& out_info() const { return out_info_; }
   Orientation orientation() const { return orientation_; }
   /// The time of the frame being processed.
-  const FrameClock::Tick& tick() const { return tick_; }
+  const Tick& tick() const { return tick_; }
+  /// False if it is a still picture.
+  bool timed() const { return clock_.timed(); }
+  GstVideoOrientationMethod direction() const { return direction_; }
 
   /// Whether the sink last reported a frame as late.
   bool late() const { return late_; }
@@ -42,6 +47,9 @@ class VideoFilter : public Element {
   Owned<GstStructure> frame_message(const char* name, GstBuffer* frame) const;
   void post_message(Owned<GstStructure> message) const;
 
+  /// The property video-direction, for the elements that need to know which way is up.
+  static Property direction_property();
+
   /// Makes the base class allocate output frames, of out_info().
   static void allocate_frames(GstBaseTransformClass* klass);
 
@@ -49,29 +57,39 @@ class VideoFilter : public Element {
   static gboolean copies_meta(GstBaseTransform* object, GstBuffer* out, GstMeta* meta,
                               GstBuffer* in);
 
+  /// Runs the work on a frame under guarded(), and logs how long it took.
+  template <typename Work>
+  GstFlowReturn run_frame(GstBuffer* frame, const Work& work,
+                          std::source_location where = std::source_location::current()) const {
+    const FrameTimer timer(*this, frame);
+    return guarded(GST_FLOW_ERROR, work, where);
+  }
+
   // These run on the streaming thread, or while it is stopped.
 
   /// Returns false after posting an error.
   virtual bool start() { return true; }
   virtual void stop() {}
-  /// The next frame does not follow on from the last: after new caps, a seek, a flush or a gap.
-  virtual void restart() {}
-  virtual void on_event(GstEvent* /*event*/) {}
-  /// Called before each frame's output is prepared.
-  virtual void before_frame(GstBuffer* /*frame*/) {}
+  /// Called before a serialised event takes effect. `next` is the orientation after it.
+  virtual void on_event(GstEvent* /*event*/, Orientation /*next*/) {}
+  /// Called as each frame arrives. The default brings controlled properties up to its time.
+  virtual void before_frame(GstBuffer* frame);
   /// Works on a frame whose metas are writable, unless the element makes new frames.
   virtual GstFlowReturn process(GstBuffer* frame) = 0;
 
  private:
-  bool handle_event(GstEvent* event);
-  void begin_frame(GstBuffer* frame);
+  bool pass_on(Owned<GstEvent> event);
+  GstFlowReturn take_frame(GstBuffer* frame, bool discont);
+  void direction_changed() { gst_base_transform_reconfigure_src(transform()); }
   GstEvent* point_at_input(GstEvent* navigation);
 
   GstVideoInfo in_info_{};
   GstVideoInfo out_info_{};
+  std::atomic<GstVideoOrientationMethod> direction_ = GST_VIDEO_ORIENTATION_AUTO;
+  OrientationTags tags_{transform()->sinkpad};
   Orientation orientation_;
   FrameClock clock_;
-  FrameClock::Tick tick_;
+  Tick tick_;
   std::atomic<bool> late_ = false;
   std::mutex view_mutex_;       // Guards view_.
   std::pair<Rect, Size> view_;  // The part shown, and the size that it is shown at.

@@ -18,6 +18,7 @@ namespace {
 
 class LcksvdElement : public AnalyserElement {
  public:
+  static constexpr const char* kName = "lcksvdsaliency";
   static constexpr const char* kTypeName = "GstLcksvdSaliency";
   static GType parent_type() { return type_of<AnalyserElement>(); }
   static void class_init(GstBaseTransformClass* klass) {
@@ -33,8 +34,8 @@ class LcksvdElement : public AnalyserElement {
 
 }  // namespace
 
-GType lcksvd_type() {
-  return type_of<LcksvdElement>();
+bool register_lcksvd(GstPlugin* plugin) {
+  return register_element<LcksvdElement>(plugin);
 }
 
 }  // namespace saliency::gst

@@ -18,6 +18,7 @@ namespace {
 
 class ManifoldElement : public AnalyserElement {
  public:
+  static constexpr const char* kName = "manifoldsaliency";
   static constexpr const char* kTypeName = "GstManifoldSaliency";
   static GType parent_type() { return type_of<AnalyserElement>(); }
   static void class_init(GstBaseTransformClass* klass) {
@@ -33,8 +34,8 @@ class ManifoldElement : public AnalyserElement {
 
 }  // namespace
 
-GType manifold_type() {
-  return type_of<ManifoldElement>();
+bool register_manifold(GstPlugin* plugin) {
+  return register_element<ManifoldElement>(plugin);
 }
 
 }  // namespace saliency::gst

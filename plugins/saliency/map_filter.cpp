@@ -35,9 +35,7 @@ void fixate_size(const GstVideoInfo& in, GstStructure* out) {
 
 }  // namespace
 
-void MapFilter::set_property(GParamSpec* spec, const GValue* value) {
-  VideoFilter::set_property(spec, value);
-  if (!g_str_equal(spec->name, "output")) return;
+void MapFilter::output_changed() {
   gst_base_transform_reconfigure_src(transform());
   // Frames that pass through must be laid out as downstream can take them.
   gst_base_transform_reconfigure_sink(transform());
@@ -70,7 +68,8 @@ void MapFilter::follow_caps() {
   gst_base_transform_set_in_place(transform(), !map);
 }
 
-void MapFilter::before_frame(GstBuffer* /*frame*/) {
+void MapFilter::before_frame(GstBuffer* frame) {
+  VideoFilter::before_frame(frame);
   follow_caps();
 }
 
@@ -81,8 +80,12 @@ void MapFilter::class_init(GstBaseTransformClass* klass) {
   const GType outputs = enum_type(
       "GstSaliencyOutput", {{0, "Pass frames on untouched, with the result attached", "meta"},
                             {1, "Give the result as gray video, at any size", "map"}});
-  install_properties(klass, {g_param_spec_enum("output", "Output", "What the element puts out",
-                                               outputs, 0, kLive)});
+  install_properties(
+      klass,
+      {field(&MapFilter::output_,
+             g_param_spec_enum("output", "Output", "What the element puts out", outputs, 0, kLive),
+             &MapFilter::output_changed),
+       direction_property()});
 
   allocate_frames(klass);
   klass->transform_caps = [](GstBaseTransform* object, GstPadDirection direction, GstCaps* caps,
@@ -113,7 +116,7 @@ void MapFilter::class_init(GstBaseTransformClass* klass) {
     // The flags of interlacing were copied with the rest, and the map has no fields.
     GST_BUFFER_FLAG_UNSET(picture, GST_VIDEO_BUFFER_FLAG_INTERLACED | GST_VIDEO_BUFFER_FLAG_TFF |
                                        GST_VIDEO_BUFFER_FLAG_RFF | GST_VIDEO_BUFFER_FLAG_ONEFIELD);
-    return filter.guarded(GST_FLOW_ERROR, [&] { return filter.show(frame, picture); });
+    return filter.run_frame(frame, [&] { return filter.show(frame, picture); });
   };
 }
 

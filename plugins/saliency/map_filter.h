@@ -15,7 +15,6 @@ class MapFilter : public VideoFilter {
   static void class_init(GstBaseTransformClass* klass);
 
   using VideoFilter::VideoFilter;
-  void set_property(GParamSpec* spec, const GValue* value) override;
 
  protected:
   /// Shows the result for `frame` on `picture`, which is of out_info().
@@ -26,9 +25,12 @@ class MapFilter : public VideoFilter {
  private:
   enum class Output : uint8_t { kMeta, kMap };
 
-  bool wants_map() const { return choice<Output>("output") == Output::kMap; }
+  bool wants_map() const { return output_ == Output::kMap; }
+  void output_changed();
   Owned<GstCaps> other_caps(GstPadDirection direction, GstCaps* caps) const;
   void follow_caps();
+
+  std::atomic<Output> output_;
 };
 
 }  // namespace saliency::gst

@@ -2,6 +2,10 @@
 
 #include "saliency/map_track.h"
 
+#include <utility>
+
+#include "image/picture.h"
+
 namespace saliency::gst {
 namespace {
 
@@ -10,6 +14,10 @@ constexpr double kSlack = 1.5 * GST_MSECOND;
 
 bool starts_after(const Span& map, const Span& frame) {
   return map.start && frame.start && *map.start > *frame.start + kSlack;
+}
+
+double stored_aspect(const Frame& frame) {
+  return frame.layout.pixel_aspect * frame.visible().width / frame.visible().height;
 }
 
 }  // namespace
@@ -52,8 +60,9 @@ void MapTrack::take(Owned<GstBuffer> buffer, const Span& span) {
   has_map_ = !is_gap(buffer.get());
   if (has_map_) {
     const MappedFrame mapped(buffer.get(), info_, GST_MAP_READ);
-    reader_.read(mapped.gray(), mapped.frame().layout.colorimetry.full_range ? 0 : 16.F / 256,
-                 density_.values);
+    reader_.read(mapped.frame(), stored_);
+    aspect_ = stored_aspect(mapped.frame());
+    orientation_ = tags_.has_tag() ? std::optional(tags_.orientation()) : std::nullopt;
   }
   source_ = std::move(buffer);
 }
@@ -78,15 +87,27 @@ bool MapTrack::advance(const Span& frame) {
   return gst_aggregator_pad_is_eos(pad_) != FALSE;
 }
 
-SharedMap MapTrack::map_for(const Span& frame, GstClockTime pts, bool cut, double max_age) {
-  density_.shot += cut ? 1 : 0;
+// A map without a tag of its own may have been made from the video as it is stored, or as it is
+// shown. Where the two differ by a quarter turn, its shape tells which.
+void MapTrack::turn_like(const Frame& video) {
+  const Orientation wanted = video.layout.orientation;
+  const bool shaped_as_shown =
+      wanted.transpose && std::log(aspect_) * std::log(stored_aspect(video)) < 0;
+  reorient(stored_, orientation_.value_or(shaped_as_shown ? Orientation{} : wanted), upright_);
+  reorient(upright_, wanted.inverse(), density_.values);
+}
+
+SharedMap MapTrack::map_for(const VideoFrame& frame, GstClockTime max_age) {
+  const bool cut = std::exchange(density_.shot, frame.shot) != frame.shot;
   // Past its end, a map stands in for a missing one only for a while, and never in a new shot.
-  if (frame.start && span_.end && *frame.start + kSlack > *span_.end + (cut ? 0 : max_age))
+  const std::optional<double> start = frame.span.start;
+  if (start && span_.end && *start + kSlack > *span_.end + (cut ? 0 : static_cast<double>(max_age)))
     has_map_ = false;
   if (!has_map_) return {};
-  const double age = frame.start && span_.start ? *frame.start - *span_.start : 0;
-  return {density_,
-          pts - static_cast<GstClockTime>(std::clamp(age, 0.0, static_cast<double>(pts)))};
+  turn_like(frame.view);
+  const double age = start && span_.start ? *start - *span_.start : 0;
+  return {density_, frame.pts - static_cast<GstClockTime>(
+                                    std::clamp(age, 0.0, static_cast<double>(frame.pts)))};
 }
 
 }  // namespace saliency::gst

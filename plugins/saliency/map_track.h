@@ -6,7 +6,9 @@
 
 #include <optional>
 
+#include "attention/gray_reader.h"
 #include "common/map_meta.h"
+#include "common/orientation.h"
 #include "common/video.h"
 
 namespace saliency::gst {
@@ -25,29 +27,43 @@ struct Span {
   Span(GstAggregatorPad* pad, GstBuffer* buffer);
 };
 
-/// Follows the gray frames that are queued on a pad, and knows which one goes with a video frame.
+/// Follows the pictures of maps that are queued on a pad, and knows which one goes with a video
+/// frame.
 class MapTrack {
  public:
   explicit MapTrack(GstAggregatorPad* pad) : pad_(pad) {}
 
   bool set_caps(const GstCaps* caps) { return gst_video_info_from_caps(&info_, caps) != FALSE; }
+  Owned<GstEvent> follow_tags(Owned<GstEvent> event) { return tags_.follow(std::move(event)); }
   void forget();
 
   /// Moves on to the last map that starts by `frame`. False if that cannot be known yet.
   bool advance(const Span& frame);
 
-  /// The map for the frame last advanced to, whose timestamp is `pts`; empty if there is none.
-  /// `cut` says that the frame starts a new shot.
-  SharedMap map_for(const Span& frame, GstClockTime pts, bool cut, double max_age);
+  struct VideoFrame {
+    Span span;
+    GstClockTime pts;
+    const Frame& view;
+    uint32_t shot;
+  };
+
+  /// The map for the frame last advanced to; empty if there is none.
+  SharedMap map_for(const VideoFrame& frame, GstClockTime max_age);
 
  private:
   void take(Owned<GstBuffer> buffer, const Span& span);
+  void turn_like(const Frame& video);
 
   GstAggregatorPad* pad_;
   GstVideoInfo info_{};
-  Owned<GstBuffer> source_;  // The buffer that density_ came from, while it is still queued.
+  Owned<GstBuffer> source_;  // The buffer that stored_ came from, while it is still queued.
   Span span_;
   bool has_map_ = false;
+  OrientationTags tags_{GST_PAD(pad_)};
+  Planes stored_;  // The map as it came, with its stream's shape and tag at the time.
+  double aspect_ = 1;
+  std::optional<Orientation> orientation_;
+  Planes upright_;
   Density density_;
   GrayReader reader_;
 };

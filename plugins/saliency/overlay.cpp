@@ -13,14 +13,17 @@
 #include "attention/overlay.h"
 
 #include "common/map_meta.h"
+#include "common/region_meta.h"
 #include "saliency/elements.h"
 #include "saliency/filter.h"
+#include "saliency/region_report.h"
 
 namespace saliency::gst {
 namespace {
 
 class OverlayElement : public VideoFilter {
  public:
+  static constexpr const char* kName = "saliencyoverlay";
   static constexpr const char* kTypeName = "GstSaliencyOverlay";
   static GType parent_type() { return type_of<VideoFilter>(); }
   static void class_init(GstBaseTransformClass* klass);
@@ -35,16 +38,25 @@ class OverlayElement : public VideoFilter {
 
   GstFlowReturn process(GstBuffer* buffer) override {
     const Rect visible = visible_rect(buffer, in_info());
-    const OverlayOptions options{choice<OverlayMode>("mode"), number("opacity"),
-                                 choice<Colormap>("colormap")};
-    const Density* density = maps_.read(buffer, visible);
+    OverlayOptions options{mode_, opacity_, colormap_};
+    const Density* density = maps_.read(buffer, visible, tick()).map;
     if (density != nullptr && options.opacity > 0) {
-      read_regions(buffer, visible, RegionKind::kSalient, regions_);
+      regions_.clear();
+      // saliencyroi holds its metas still for encoders, so its regions are found afresh.
+      if (const auto used = region_options_on(buffer)) {
+        options.regions = *used;
+      } else {
+        read_regions(buffer, visible, RegionKind::kSalient, regions_);
+      }
       overlay_.draw(*density, options, regions_,
                     MappedFrame(buffer, in_info(), GST_MAP_READWRITE).frame());
     }
     return GST_FLOW_OK;
   }
+
+  std::atomic<OverlayMode> mode_;
+  std::atomic<double> opacity_;
+  std::atomic<Colormap> colormap_;
 
   MapReader maps_{*this, "it is passed on as it is"};
   std::vector<Area> regions_;
@@ -70,18 +82,22 @@ void OverlayElement::class_init(GstBaseTransformClass* klass) {
                               {4, "Blue to yellow, alike to colour-blind viewers", "cividis"}});
   install_properties(
       klass,
-      {g_param_spec_enum("mode", "Mode", "How the map is drawn", modes, 0, kControllable),
-       g_param_spec_double("opacity", "Opacity", "How strongly the drawing covers the picture", 0,
-                           1, OverlayOptions().opacity, kControllable),
-       g_param_spec_enum("colormap", "Colour map",
-                         "The perceptually uniform colours of every mode but spotlight", colormaps,
-                         0, kControllable)});
+      {field(&OverlayElement::mode_,
+             g_param_spec_enum("mode", "Mode", "How the map is drawn", modes, 0, kControllable)),
+       field(
+           &OverlayElement::opacity_,
+           g_param_spec_double("opacity", "Opacity", "How strongly the drawing covers the picture",
+                               0, 1, OverlayOptions().opacity, kControllable)),
+       field(&OverlayElement::colormap_,
+             g_param_spec_enum("colormap", "Colour map",
+                               "The perceptually uniform colours of every mode but spotlight",
+                               colormaps, 0, kControllable))});
 }
 
 }  // namespace
 
-GType overlay_type() {
-  return type_of<OverlayElement>();
+bool register_overlay(GstPlugin* plugin) {
+  return register_element<OverlayElement>(plugin);
 }
 
 }  // namespace saliency::gst

@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-#include "common/element.h"
+#include <gst/saliency/saliency.h>
+
 #include "saliency/elements.h"
 
 namespace {
 
 gboolean plugin_init(GstPlugin* plugin) {
   using namespace saliency::gst;
-  initialise_plugin("saliency");
-  const auto add = [plugin](const char* name, GType type) {
-    return gst_element_register(plugin, name, GST_RANK_NONE, type);
-  };
-  return add("saliencyfeatures", features_type()) && add("lcksvdsaliency", lcksvd_type()) &&
-         add("manifoldsaliency", manifold_type()) && add("saliencyoverlay", overlay_type()) &&
-         add("saliencyroi", roi_type()) && add("saliencycrop", crop_type()) &&
-         add("saliencyattach", attach_type());
+  [[maybe_unused]] const GstMetaInfo* meta = gst_saliency_meta_get_info();
+#if GST_CHECK_VERSION(1, 28, 0)
+  // Lets a process that has made none of these elements deserialise the meta.
+  if (!gst_meta_factory_register(plugin, meta)) return FALSE;
+#endif
+  return register_features(plugin) && register_lcksvd(plugin) && register_manifold(plugin) &&
+         register_overlay(plugin) && register_roi(plugin) && register_crop(plugin) &&
+         register_attach(plugin);
 }
 
 }  // namespace

@@ -6,12 +6,9 @@
 
 #include <nlohmann/json.hpp>
 
-#ifdef HAVE_GST_ANALYTICS
-#include <gst/analytics/analytics.h>
-#endif
-
 #include "attention/qp_offsets.h"
-#include "common/map_meta.h"
+#include "common/detections.h"
+#include "common/region_meta.h"
 
 namespace saliency::gst {
 namespace {
@@ -28,7 +25,10 @@ gboolean remove_own_region(GstBuffer* /*frame*/, GstMeta** meta, gpointer /*user
 }  // namespace
 
 void RegionReport::assign(std::span<const Region> regions, std::optional<Point> focus,
-                          const Rect& visible, double strength) {
+                          const Rect& visible, const RegionOptions& options, double strength) {
+  visible_ = visible;
+  options_ = options;
+  strength_ = strength;
   entries_.clear();
   for (const Region& region : regions) {
     Rect box = region.area.pixels(visible.size());
@@ -50,28 +50,53 @@ void RegionReport::assign(std::span<const Region> regions, std::optional<Point> 
             visible.y + pixel(focus->y, visible.height)};
 }
 
-void RegionReport::attach(GstBuffer* frame) const {
+bool RegionReport::can_stand_for(const RegionReport& newer) const {
+  return !entries_.empty() && visible_ == newer.visible_ && strength_ > 0 && newer.strength_ > 0 &&
+         options_.most == newer.options_.most;
+}
+
+void RegionReport::attach_metas(GstBuffer* frame) const {
+  constexpr int kLowestMsdkDelta = -51;
+  constexpr int kLowestVaapiDelta = -10;
   gst_buffer_foreach_meta(frame, remove_own_region, nullptr);
   int rank = 0;
   for (const auto& [id, box, share, delta_qp] : entries_) {
     GstVideoRegionOfInterestMeta* meta = gst_buffer_add_video_region_of_interest_meta_id(
         frame, saliency_region_type(), box.x, box.y, box.width, box.height);
     meta->id = id;
-    for (GstStructure* parameters :
-         {gst_structure_new("roi/msdk", "delta-qp", G_TYPE_INT, std::max(delta_qp, -51), nullptr),
-          gst_structure_new("roi/vaapi", "delta-qp", G_TYPE_INT, std::max(delta_qp, -10), nullptr),
-          gst_structure_new("saliency", "rank", G_TYPE_INT, rank++, "share", G_TYPE_DOUBLE, share,
-                            nullptr)}) {
-      gst_video_region_of_interest_meta_add_param(meta, parameters);
-    }
-#ifdef HAVE_GST_ANALYTICS
-    GstAnalyticsRelationMeta* relations = gst_buffer_get_analytics_relation_meta(frame);
-    if (relations == nullptr) relations = gst_buffer_add_analytics_relation_meta(frame);
-    gst_analytics_relation_meta_add_od_mtd(relations, saliency_region_type(), box.x, box.y,
-                                           box.width, box.height, static_cast<float>(share),
-                                           nullptr);
-#endif
+    const auto ask = [meta](const char* encoder, int delta) {
+      gst_video_region_of_interest_meta_add_param(
+          meta, gst_structure_new(encoder, "delta-qp", G_TYPE_INT, delta, nullptr));
+    };
+    // msdk ignores a region without parameters, but vaapi would give it its strongest delta.
+    if (strength_ > 0) ask("roi/msdk", std::max(delta_qp, kLowestMsdkDelta));
+    ask("roi/vaapi", std::max(delta_qp, kLowestVaapiDelta));
+    gst_video_region_of_interest_meta_add_param(
+        meta, gst_structure_new("saliency", "rank", G_TYPE_INT, rank++, "share", G_TYPE_DOUBLE,
+                                share, "max-regions", G_TYPE_INT, options_.most, "threshold",
+                                G_TYPE_DOUBLE, options_.threshold, "min-share", G_TYPE_DOUBLE,
+                                options_.least_share, nullptr));
   }
+}
+
+std::optional<RegionOptions> region_options_on(GstBuffer* frame) {
+  for (GstVideoRegionOfInterestMeta* meta : region_metas(frame)) {
+    const GstStructure* found = gst_video_region_of_interest_meta_get_param(meta, "saliency");
+    RegionOptions options;
+    if (found != nullptr &&
+        gst_structure_get(found, "max-regions", G_TYPE_INT, &options.most, "threshold",
+                          G_TYPE_DOUBLE, &options.threshold, "min-share", G_TYPE_DOUBLE,
+                          &options.least_share, nullptr)) {
+      return options;
+    }
+  }
+  return {};
+}
+
+void RegionReport::attach_detections(GstBuffer* frame) const {
+  if (!remove_detections(frame, saliency_region_type())) return;
+  for (const Entry& entry : entries_)
+    add_detection(frame, {saliency_region_type(), entry.box, static_cast<float>(entry.share)});
 }
 
 void RegionReport::fill(GstStructure* message) const {

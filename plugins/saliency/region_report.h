@@ -18,10 +18,14 @@ namespace saliency::gst {
 class RegionReport {
  public:
   void assign(std::span<const Region> regions, std::optional<Point> focus, const Rect& visible,
-              double strength);
+              const RegionOptions& options, double strength);
 
-  /// Replaces the regions of any saliencyroi before with these.
-  void attach(GstBuffer* frame) const;
+  /// Whether an encoder may be given these regions in place of `newer` ones.
+  bool can_stand_for(const RegionReport& newer) const;
+
+  /// Each replaces the regions of any saliencyroi before with these.
+  void attach_metas(GstBuffer* frame) const;
+  void attach_detections(GstBuffer* frame) const;
   /// Adds "focus-x", "focus-y" and "regions".
   void fill(GstStructure* message) const;
   /// One line, with its line end.
@@ -37,6 +41,12 @@ class RegionReport {
 
   std::vector<Entry> entries_;
   std::optional<std::array<int, 2>> focus_;
+  Rect visible_;
+  RegionOptions options_;
+  double strength_ = 0;
 };
+
+/// The options with which a saliencyroi found the frame's regions, if one did.
+std::optional<RegionOptions> region_options_on(GstBuffer* frame);
 
 }  // namespace saliency::gst

@@ -11,14 +11,14 @@
  *     ! saliencyx264enc pass=qual quantizer=28 ! mp4mux ! filesink location=out.mp4
  * ]|
  */
-#include "common/element.h"
-
 #include <gst/video/gstvideoencoder.h>
 
 #include <atomic>
 
 #include "attention/qp_offsets.h"
+#include "common/frame_clock.h"
 #include "common/map_meta.h"
+#include "common/properties.h"
 #include "common/video.h"
 #include "core/error.h"
 #include "x264/encoder.h"
@@ -42,46 +42,55 @@ class X264Element : public Element {
  public:
   using Parent = GstVideoEncoder;
   using ParentClass = GstVideoEncoderClass;
+  static constexpr const char* kName = "saliencyx264enc";
   static constexpr const char* kTypeName = "GstSaliencyX264Enc";
   static GType parent_type() { return GST_TYPE_VIDEO_ENCODER; }
   static void class_init(GstVideoEncoderClass* klass);
 
   explicit X264Element(GstVideoEncoder* base) : Element(base), base_(base) {}
 
-  // What the preset and the options decide is given as it stands, so that setting every property to
-  // its own value, as GstPreset does, changes nothing.
-  void get_property(GParamSpec* spec, GValue* value) const override {
-    Element::get_property(spec, value);
-    const bool bframes = g_str_equal(spec->name, "bframes");
-    if (!bframes && !g_str_equal(spec->name, "threads")) return;
-    if (const auto implied = implied_counts(settings()))
-      g_value_set_uint(value, bframes ? implied->bframes : implied->threads);
-  }
-
  private:
+  using Count = std::atomic<std::optional<int>>;
+
   static void install(GstVideoEncoderClass* klass);
 
   static GstVideoEncoderClass& base_class() {
     return *GST_VIDEO_ENCODER_CLASS(g_type_class_peek(parent_type()));
   }
 
-  RateSettings rate() const {
-    return {integer("quantizer"), integer("bitrate"), integer("vbv-buf-capacity")};
+  // A count that the preset and the options decide unless it is set. What they decide is what it
+  // reads as, so that setting every property to its own value, as GstPreset does, changes nothing.
+  static Property implied(Count X264Element::* member, GParamSpec* spec,
+                          int ImpliedCounts::* decided = nullptr) {
+    return {spec,
+            [=](const Element& element, GValue* value) {
+              const auto& self = static_cast<const X264Element&>(element);
+              const auto counts =
+                  decided != nullptr ? implied_counts(self.settings()) : std::nullopt;
+              to_value(counts ? (*counts).*decided : (self.*member).load().value_or(0), value);
+            },
+            [member](Element& element, const GValue* value) {
+              static_cast<X264Element&>(element).*member = from_value<int>(value);
+            }};
   }
+
+  RateSettings rate() const { return {quantizer_, bitrate_, buffer_ms_}; }
 
   EncoderSettings settings() const {
     std::string tunings;
     for (const GFlagsValue& tuning : kTunings) {
-      if ((integer("tune") & tuning.value) != 0)
+      if ((tune_ & tuning.value) != 0)
         tunings += fmt::format("{}{}", tunings.empty() ? "" : ",", tuning.value_nick);
     }
-    const auto if_set = [this](const char* name) {
-      return was_set(name) ? std::optional(integer(name)) : std::nullopt;
-    };
-    return {choice<Pass>("pass"),    rate(),
-            integer("speed-preset"), tunings,
-            text("option-string"),   if_set("key-int-max"),
-            if_set("bframes"),       if_set("threads")};
+    return {pass_, rate(), preset_, tunings, options_.str(), key_interval_, bframes_, threads_};
+  }
+
+  std::string summary() const {
+    return fmt::format(
+        "pass={} quantizer={} bitrate={} vbv-buf-capacity={} speed-preset={} "
+        "option-string={}",
+        static_cast<int>(pass_.load()), quantizer_.load(), bitrate_.load(), buffer_ms_.load(),
+        preset_.load(), options_.str());
   }
 
   // Returns false after posting an error.
@@ -101,8 +110,10 @@ class X264Element : public Element {
       const CodecState output(gst_video_encoder_set_output_state(
           base_, output_caps(limits, allowed.get(), sps, pps, info).release(), input_.get()));
     } catch (const Error& error) {
-      post(GST_MESSAGE_ERROR, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-           "Could not set up the encoder", error.what());
+      post(GST_MESSAGE_ERROR,
+           {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "Could not set up the encoder",
+            error.what(), summary()},
+           error.where());
       return false;
     }
     held_frames_ = encoder_->most_delayed_frames() + 1;
@@ -117,7 +128,8 @@ class X264Element : public Element {
                                         GST_TAG_NOMINAL_BITRATE, bitrate, nullptr);
     gst_video_encoder_merge_tags(base_, tags, GST_TAG_MERGE_REPLACE);
     gst_tag_list_unref(tags);
-    clock_.reset();
+    GST_INFO_OBJECT(element(), "opened libx264 for %" GST_PTR_FORMAT " with %s; it holds %u frames",
+                    input_->caps, summary().c_str(), held_frames_.load());
     last_pts_.reset();
     return true;
   }
@@ -174,48 +186,66 @@ class X264Element : public Element {
                : last_pts_.value_or(0) + period);
   }
 
-  bool needs_new_encoder(GstClockTime pts, const RateSettings& wanted) {
-    // Without a buffer, before and after, libx264 takes no new bitrate.
+  // Without a buffer, before and after, libx264 takes no new bitrate.
+  bool rate_needs_new_encoder(const RateSettings& wanted) const {
     const RateSettings& now = encoder_ ? encoder_->rate() : settings_.rate;
-    if (std::min(now.buffer_ms, wanted.buffer_ms) == 0 &&
-        (now.buffer_ms != wanted.buffer_ms ||
-         (now.bitrate != wanted.bitrate && settings_.pass == Pass::kCbr))) {
-      settings_.rate = {settings_.rate.quantizer, wanted.bitrate, wanted.buffer_ms};
-      return true;
-    }
-    // Some sources start their clock again without a new segment.
+    return std::min(now.buffer_ms, wanted.buffer_ms) == 0 &&
+           (now.buffer_ms != wanted.buffer_ms ||
+            (now.bitrate != wanted.bitrate && settings_.pass == Pass::kCbr));
+  }
+
+  // Some sources start their clock again without a new segment.
+  bool clock_restarted(GstClockTime pts) const {
     return last_pts_ && GST_CLOCK_TIME_IS_VALID(pts) && base_->input_segment.rate > 0 &&
            std::cmp_less(pts + GST_SECOND, *last_pts_);
   }
 
   GstFlowReturn encode(const CodecFrame& frame) {
+    const FrameTimer timer(*this, frame->input_buffer);
     // The base class adds its offset even to a missing time.
     if (!GST_BUFFER_PTS_IS_VALID(frame->input_buffer)) frame->pts = GST_CLOCK_TIME_NONE;
     follow_controllers(base_->input_segment, GST_BUFFER_PTS(frame->input_buffer));
     const RateSettings wanted = rate();
-    if (needs_new_encoder(frame->pts, wanted)) {
+    const bool new_rate = rate_needs_new_encoder(wanted);
+    if (new_rate) settings_.rate = {settings_.rate.quantizer, wanted.bitrate, wanted.buffer_ms};
+    if (new_rate || clock_restarted(frame->pts)) {
       if (const GstFlowReturn flow = drain(); flow != GST_FLOW_OK) return flow;
     }
     if (!encoder_ && !open()) return GST_FLOW_ERROR;
     try {
       encoder_->change_rate(wanted);
     } catch (const Error& error) {
-      post(GST_MESSAGE_WARNING, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-           "Could not change the rate, so the old one stays", error.what());
+      post(GST_MESSAGE_WARNING,
+           {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
+            "Could not change the rate, so the old one stays", error.what(), summary()},
+           error.where());
     }
 
     const GstVideoInfo& info = input_->info;
     const Rect whole{0, 0, info.width, info.height};
-    const double strength = number("strength");
-    const auto offsets =
-        offsets_.update(strength > 0 ? maps_.read(frame->input_buffer, whole) : nullptr,
-                        whole.size(), strength, clock_.tick(frame->pts, info).elapsed);
+    const double strength = strength_;
+    const Tick tick = clock_.tick(GST_BUFFER_PTS(frame->input_buffer));
+    const auto [map, step] =
+        strength > 0 ? maps_.read(frame->input_buffer, whole, tick) : MapReader::Reading{};
+    const auto offsets = offsets_.update(map, whole.size(), strength, step);
     auto packet =
         encoder_->encode(VideoMapping(frame->input_buffer, info, GST_MAP_READ).video(),
                          static_cast<int>(frame->system_frame_number), rising_time(frame->pts),
                          GST_VIDEO_CODEC_FRAME_IS_FORCE_KEYFRAME(frame), offsets);
     return packet ? emit(std::move(*packet)) : GST_FLOW_OK;
   }
+
+  std::atomic<double> strength_;
+  std::atomic<Pass> pass_;
+  std::atomic<int> quantizer_;
+  std::atomic<int> bitrate_;
+  std::atomic<int> buffer_ms_;
+  std::atomic<int> preset_;
+  std::atomic<int> tune_;
+  Count key_interval_;
+  Count bframes_;
+  Count threads_;
+  Text options_;
 
   GstVideoEncoder* base_;
   std::atomic<guint> held_frames_ = 0;
@@ -246,34 +276,52 @@ void X264Element::install(GstVideoEncoderClass* klass) {
   const EncoderSettings usual;
   install_properties(
       klass,
-      {g_param_spec_double("strength", "Strength",
-                           "How strongly bits follow attention; 0 encodes as x264enc does", 0, 3, 1,
-                           kControllable),
-       g_param_spec_enum("pass", "Rate control", "How the rate is controlled", passes, 0, kAtStart),
-       g_param_spec_uint("quantizer", "Quantizer", "The quality of pass=qual; lower is better", 0,
-                         50, usual.rate.quantizer, kLive),
-       g_param_spec_uint("bitrate", "Bitrate", "The bitrate in kbit/s; with pass=qual, its ceiling",
-                         1, 2000 * 1024, usual.rate.bitrate, kLive),
-       g_param_spec_uint("vbv-buf-capacity", "VBV buffer size",
-                         "The size of the rate-control buffer in milliseconds", 0, 10000,
-                         usual.rate.buffer_ms, kLive),
-       g_param_spec_enum("speed-preset", "Speed preset", "The trade of speed for quality",
-                         enum_type("GstSaliencyX264EncPreset", presets), usual.preset, kAtStart),
-       g_param_spec_flags("tune", "Tuning", "Tunings of the preset",
-                          g_flags_register_static("GstSaliencyX264EncTune", kTunings.data()), 0,
-                          kAtStart),
-       g_param_spec_uint("key-int-max", "Key-frame interval",
-                         "The most frames from one key frame to the next; 0 is ten seconds", 0,
-                         G_MAXINT, 0, kAtStart),
-       g_param_spec_uint("bframes", "B-frames",
-                         "The most B-frames in a row; unless this is set, the preset decides", 0,
-                         16, 0, kAtStart),
-       g_param_spec_uint("threads", "Threads", "libx264's threads; 0 picks a number", 0, G_MAXINT,
-                         0, kAtStart),
-       g_param_spec_string(
-           "option-string", "Option string",
-           "More of libx264's options, as key=value:key=value; the other properties override them",
-           "", kAtStart)});
+      {field(&X264Element::strength_,
+             g_param_spec_double("strength", "Strength",
+                                 "How strongly bits follow attention; 0 encodes as x264enc does", 0,
+                                 3, 1, kControllable)),
+       field(&X264Element::pass_,
+             g_param_spec_enum("pass", "Rate control", "How the rate is controlled", passes, 0,
+                               kAtStart)),
+       field(
+           &X264Element::quantizer_,
+           g_param_spec_uint("quantizer", "Quantizer", "The quality of pass=qual; lower is better",
+                             0, 50, usual.rate.quantizer, kLive)),
+       field(&X264Element::bitrate_,
+             g_param_spec_uint("bitrate", "Bitrate",
+                               "The bitrate in kbit/s; with pass=qual, its ceiling", 1, 2000 * 1024,
+                               usual.rate.bitrate, kLive)),
+       field(&X264Element::buffer_ms_,
+             g_param_spec_uint("vbv-buf-capacity", "VBV buffer size",
+                               "The size of the rate-control buffer in milliseconds", 0, 10000,
+                               usual.rate.buffer_ms, kLive)),
+       field(&X264Element::preset_,
+             g_param_spec_enum("speed-preset", "Speed preset", "The trade of speed for quality",
+                               enum_type("GstSaliencyX264EncPreset", presets), usual.preset,
+                               kAtStart)),
+       field(&X264Element::tune_,
+             g_param_spec_flags("tune", "Tuning", "Tunings of the preset",
+                                g_flags_register_static("GstSaliencyX264EncTune", kTunings.data()),
+                                0, kAtStart)),
+       implied(&X264Element::key_interval_,
+               g_param_spec_uint("key-int-max", "Key-frame interval",
+                                 "The most frames from one key frame to the next; 0 is ten seconds",
+                                 0, G_MAXINT, 0, kAtStart)),
+       implied(
+           &X264Element::bframes_,
+           g_param_spec_uint("bframes", "B-frames",
+                             "The most B-frames in a row; unless this is set, the preset decides",
+                             0, 16, 0, kAtStart),
+           &ImpliedCounts::bframes),
+       implied(&X264Element::threads_,
+               g_param_spec_uint("threads", "Threads", "libx264's threads; 0 picks a number", 0,
+                                 G_MAXINT, 0, kAtStart),
+               &ImpliedCounts::threads),
+       field(&X264Element::options_,
+             g_param_spec_string("option-string", "Option string",
+                                 "More of libx264's options, as key=value:key=value; the other "
+                                 "properties override them",
+                                 "", kAtStart))});
 }
 
 void X264Element::class_init(GstVideoEncoderClass* klass) {
@@ -288,6 +336,7 @@ void X264Element::class_init(GstVideoEncoderClass* klass) {
     // As in x264enc, time starts late enough for the first frames' DTS not to be negative.
     gst_video_encoder_set_min_pts(object, GST_SECOND * 60 * 60 * 1000);
     self<X264Element>(object).maps_.reset();
+    self<X264Element>(object).clock_ = {};
     return TRUE;
   };
   klass->flush = [](GstVideoEncoder* object) -> gboolean {
@@ -312,7 +361,9 @@ void X264Element::class_init(GstVideoEncoderClass* klass) {
     return element.guarded(GST_FLOW_ERROR, [&] { return element.drain(); });
   };
   klass->sink_event = [](GstVideoEncoder* object, GstEvent* event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) self<X264Element>(object).begin_segment(event);
+    auto& element = self<X264Element>(object);
+    if (is_serialised(event)) element.clock_.follow(event);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) element.begin_segment(event);
     return base_class().sink_event(object, event);
   };
   klass->getcaps = [](GstVideoEncoder* object, GstCaps* filter) {
@@ -330,8 +381,8 @@ void X264Element::class_init(GstVideoEncoderClass* klass) {
 }
 
 gboolean plugin_init(GstPlugin* plugin) {
-  initialise_plugin("saliencyx264");
-  return gst_element_register(plugin, "saliencyx264enc", GST_RANK_NONE, type_of<X264Element>());
+  gst_saliency_meta_get_info();
+  return register_element<X264Element>(plugin);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include "x264/encoder.h"
 
-#include "common/element.h"
 #include "core/error.h"
 #include "x264/captions.h"
 

@@ -46,12 +46,14 @@ void time_stages(const Footage& footage) {
   for (const std::string name : {"default", "fast"}) {
     const auto model = load_model(name, "lcksvd");
     const FeatureSpec spec = model->feature_spec().value_or(FeatureSpec{});
-    FrameReader reader;
+    SceneReader reader;
+    StreamClock clock;
     Scene scene;
-    const double scale_ms =
-        median_ms([&](size_t) { reader.read(mapped.frame(), spec.picture(), scene.picture); });
-    fmt::print("| {}: bars and scaling | {:.3f} | {:.1f} MB read | {:.3f} |\n", name, scale_ms,
-               static_cast<double>(bytes.size()) / 1e6, read_ms);
+    const double scale_ms = median_ms([&](size_t) {
+      reader.read(mapped.frame(), spec.picture(), clock.tick({}, 1.0 / 30), scene);
+    });
+    fmt::print("| {}: bars, scaling and cuts | {:.3f} | {:.1f} MB read | {:.3f} |\n", name,
+               scale_ms, static_cast<double>(bytes.size()) / 1e6, read_ms);
 
     FeatureExtractor extractor;
     const auto features = std::make_shared<Features>();
@@ -69,10 +71,10 @@ void time_stages(const Footage& footage) {
     fmt::print("| {}: motion and dictionaries | {:.3f} | {:.0f} million multiply-adds | {:.3f} |\n",
                name, code_ms, model->cost() / 1e6, model->cost() / peak);
 
-    Analyser analyser(model);
+    Mapper mapper(model);
     const double all_ms = median_ms([&](size_t i) { scene.time = static_cast<double>(i) / 30; },
-                                    [&](size_t) { analyser.analyse(scene); });
-    fmt::print("| {}: cuts, prior and smoothing | {:.3f} | {} cells | |\n", name,
+                                    [&](size_t) { mapper.map(scene, {}); });
+    fmt::print("| {}: prior and smoothing | {:.3f} | {} cells | |\n", name,
                std::max(all_ms - code_ms, 0.0), map.size().area());
   }
 }

@@ -149,9 +149,10 @@ TEST(Analyser, InTheBackgroundFramesPassAtOnceWithTheNewestMap) {
     GST_BUFFER_PTS(buffer.get()) = ++pts;
     return timestamp_of(harness.run(std::move(buffer)).get());
   };
+  // A worker may win the race now and then, but some frame leaves before its own map is done.
   GstClockTime source = GST_CLOCK_TIME_NONE;
-  while (!GST_CLOCK_TIME_IS_VALID(source)) source = next_age();
-  EXPECT_LE(source, pts);
+  while (!GST_CLOCK_TIME_IS_VALID(source) || (source == pts && pts < 200)) source = next_age();
+  EXPECT_LT(source, pts);
   const GstClockTime flushed_at = pts;
   harness.flush();
   for (source = next_age(); !GST_CLOCK_TIME_IS_VALID(source);) source = next_age();

@@ -3,6 +3,7 @@
 #include <gst/app/app.h>
 
 #include "check/harness.h"
+#include "core/plane_math.h"
 
 namespace saliency::test {
 namespace {
@@ -58,6 +59,36 @@ TEST(Attach, IsTheWayBackFromMapOutput) {
   }
 }
 
+TEST(Attach, ReadsEachFormatFromItsOwnBlack) {
+  // A square that is a 64th of the picture.
+  const auto square = [](float level) -> Painting {
+    return [level](double x, double y) {
+      return flat(x > 0.25 && x < 0.375 && y > 0.5 && y < 0.625 ? level : 0)(x, y);
+    };
+  };
+  for (const auto& [format, more, level] : {std::tuple{"GRAY16_LE", "", 20.F / 65535},
+                                            {"GRAY16_LE", "", 1.F / 65535},
+                                            {"GRAY8", ",colorimetry=2:0:0:0", 0.1F},
+                                            {"I420", "", 0.8F},
+                                            {"I420", ",colorimetry=1:4:0:0", 0.02F},
+                                            {"NV12", ",colorimetry=bt709", 0.02F},
+                                            {"YUY2", "", 0.8F},
+                                            {"P010_10LE", "", 0.01F},
+                                            {"RGB", "", 0.01F}}) {
+    const std::string caps = caps_of(format, {512, 288}, std::string(",framerate=0/1") + more);
+    const Pipeline pipeline(
+        fmt::format("videotestsrc num-buffers=1 ! saliencyattach name=a ! appsink name=out "
+                    "appsrc name=maps format=time caps=\"{}\" ! videoconvert ! a.map",
+                    caps));
+    gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
+    gst_app_src_push_buffer(GST_APP_SRC(pipeline.element("maps").get()),
+                            buffer_of(caps, square(level)).release());
+    const Moments found = moments(map_of(pipeline.pull("out").get()).value_or(bumps({})).values);
+    EXPECT_NEAR(found.highest, 64, 0.01) << caps;
+    EXPECT_NEAR(found.lowest, 0, 1e-4) << caps;
+  }
+}
+
 TEST(Attach, PassesOnTagsAndAGapBeforeTheFirstFrame) {
   Pipeline pipeline(
       "appsrc name=in format=time caps=" + caps_of("I420", {64, 48}) +
@@ -76,7 +107,8 @@ TEST(Attach, PassesOnTagsAndAGapBeforeTheFirstFrame) {
   const Owned<GstEvent> tags(gst_pad_get_sticky_event(
       Owned<GstPad>(gst_element_get_static_pad(pipeline.element("out").get(), "sink")).get(),
       GST_EVENT_TAG, 0));
-  EXPECT_TRUE(tags && gst::orientation_after(tags.get(), {}).transpose);
+  ASSERT_TRUE(tags);
+  EXPECT_EQ(orientation_in(tags.get()), "rotate-90");
 }
 
 TEST(Attach, LiveVideoAndItsEndDoNotWaitForMapsThatNeverCome) {

@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-#include <nlohmann/json.hpp>
-
-#ifdef HAVE_GST_ANALYTICS
-#include <gst/analytics/analytics.h>
-#endif
-
 #include "check/harness.h"
-#include "core/files.h"
 
 namespace saliency::test {
 namespace {
@@ -17,22 +10,6 @@ constexpr Size kSize{640, 360};
 Owned<GstBuffer> frame_with(const Density& density, const std::string& format = "I420",
                             const Painting& painting = flat(0.5F)) {
   return with_map(buffer_of(caps_of(format, kSize), painting), density, kSize);
-}
-
-std::vector<GstVideoRegionOfInterestMeta*> regions_of(GstBuffer* buffer) {
-  std::vector<GstVideoRegionOfInterestMeta*> regions;
-  gpointer state = nullptr;
-  while (GstMeta* meta = gst_buffer_iterate_meta_filtered(
-             buffer, &state, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE)) {
-    regions.push_back(reinterpret_cast<GstVideoRegionOfInterestMeta*>(meta));
-  }
-  return regions;
-}
-
-int field(const GstStructure* structure, const char* name) {
-  int value = INT_MIN;
-  gst_structure_get_int(structure, name, &value);
-  return value;
 }
 
 TEST(Overlay, DrawsAlikeInEveryFormat) {
@@ -82,67 +59,6 @@ TEST(Overlay, PassesAFrameWithoutAMapAndWarnsOnce) {
   EXPECT_EQ(harness.complaints(GST_MESSAGE_WARNING).size(), 1);
 }
 
-TEST(Roi, GivesRankedRegionsAsMetasMessagesAndJsonLines) {
-  const Scratch scratch;
-  const std::string path = scratch / "regions.jsonl";
-  Harness harness("saliencyroi message-interval=100000000 location=" + path,
-                  caps_of("I420", kSize));
-  Owned<GstBuffer> out;
-  for (int i = 0; i < 9; ++i)
-    out = harness.run(frame_with(bumps({{{0.25, 0.25}, 1}, {{0.75, 0.5}, 2}})));
-
-  const auto regions = regions_of(out.get());
-  ASSERT_EQ(regions.size(), 2);
-  EXPECT_NEAR(regions[0]->x + regions[0]->w / 2.0, 480, 5);
-  EXPECT_NEAR(regions[1]->y + regions[1]->h / 2.0, 90, 5);
-  const int strongest =
-      field(gst_video_region_of_interest_meta_get_param(regions[0], "roi/vaapi"), "delta-qp");
-  EXPECT_TRUE(strongest >= -10 && strongest < 0);
-  EXPECT_LE(strongest,
-            field(gst_video_region_of_interest_meta_get_param(regions[1], "roi/msdk"), "delta-qp"));
-#ifdef HAVE_GST_ANALYTICS
-  EXPECT_EQ(gst_analytics_relation_get_length(gst_buffer_get_analytics_relation_meta(out.get())),
-            2);
-#endif
-
-  const auto messages = harness.element_messages();
-  ASSERT_EQ(messages.size(), 3);
-  EXPECT_NEAR(field(messages[2].get(), "focus-x"), 480, 2);
-  EXPECT_EQ(gst_value_array_get_size(gst_structure_get_value(messages[2].get(), "regions")), 2);
-
-  const std::string lines = read_file(path, 1 << 20);
-  EXPECT_EQ(std::ranges::count(lines, '\n'), 9);
-  const auto first = nlohmann::json::parse(lines.substr(0, lines.find('\n')));
-  EXPECT_EQ(first["regions"][0]["id"], regions[0]->id);
-  EXPECT_EQ(first["regions"][1]["width"], regions[1]->w);
-}
-
-TEST(Roi, EachPropertyHasAnEffect) {
-  std::set<std::string> results;
-  for (const std::string properties : {"", "max-regions=1", "min-share=0.9", "threshold=0.8",
-                                       "strength=0.3", "post-messages=false"}) {
-    Harness harness("saliencyroi " + properties, caps_of("I420", kSize));
-    const Owned<GstBuffer> out =
-        harness.run(frame_with(bumps({{{0.25, 0.25}, 1}, {{0.75, 0.5}, 2}})));
-    std::string result = std::to_string(harness.element_messages().size());
-    for (auto* region : regions_of(out.get())) {
-      result += fmt::format(
-          " {} {}", region->w,
-          field(gst_video_region_of_interest_meta_get_param(region, "roi/msdk"), "delta-qp"));
-    }
-    EXPECT_TRUE(results.insert(result).second) << properties;
-  }
-}
-
-TEST(Roi, AFileThatCannotBeWrittenIsAnError) {
-  EXPECT_TRUE(mentions(
-      Pipeline("videotestsrc ! lcksvdsaliency ! saliencyroi location=/dev/full ! fakesink").run(),
-      "/dev/full"));
-  EXPECT_TRUE(
-      mentions(Pipeline("videotestsrc ! saliencyroi location=/no/such/folder ! fakesink").run(),
-               "/no/such/folder"));
-}
-
 TEST(Crop, CutsAnExactWindowInEveryFormatAndCarriesTheMetas) {
   const Point subject{0.75, 0.4};
   for (const PixelFormat& format : PixelFormat::all()) {
@@ -167,7 +83,7 @@ TEST(Crop, CutsAnExactWindowInEveryFormatAndCarriesTheMetas) {
     EXPECT_LT(distance(peak_of(harness.map_of(out.get()).value_or(bumps({}))),
                        {(240.0 - left) / 102, 0.4}),
               0.04);
-    const auto regions = regions_of(out.get());
+    const auto regions = gst::region_metas(out.get());
     ASSERT_EQ(regions.size(), 1);
     EXPECT_EQ(regions[0]->x + regions[0]->id, 230 - left + 7);
   }

@@ -208,21 +208,18 @@ TEST_P(Faults, FramesWithoutTimesGetAMapEach) {
   }
 }
 
-TEST_P(Faults, NothingCarriesOverNewCapsASeekOrAGap) {
+TEST_P(Faults, NoMapCarriesOverNewCapsASeekOrALongGap) {
   const Painting moved = [](double x, double y) { return scene()(x + 0.01, y); };
   const Density expected = usual();
   const std::vector<std::function<void(Harness&)>> breaks{
       [](Harness& h) { h.set_caps(caps_of("I420", kSize, ",framerate=25/1")); },
-      [](Harness& h) { h.flush(); },
-      [](Harness& h) { gst_harness_push_event(h.raw(), gst_event_new_gap(GST_SECOND / 30, 1)); },
-      [](Harness& h) { h.frames += 100; }};
+      [](Harness& h) { h.flush(); }, [](Harness& h) { h.frames += 100; }};
   for (const auto& interrupt : breaks) {
     Harness harness(GetParam() + std::string(" interval=5 smoothing=5"), caps_of("I420", kSize));
-    const uint32_t shot = harness.analyse(moved).shot;
+    harness.analyse(moved);
     interrupt(harness);
     const Density density = harness.analyse(scene());
     EXPECT_EQ(largest_difference(density.values, expected.values), 0);
-    EXPECT_NE(density.shot, shot);
   }
 }
 

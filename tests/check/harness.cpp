@@ -65,6 +65,24 @@ std::string bytes_of(GstBuffer* buffer) {
   return bytes;
 }
 
+GstEvent* orientation_event(const char* orientation) {
+  return gst_event_new_tag(gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, orientation, nullptr));
+}
+
+std::string orientation_in(GstEvent* tag_event) {
+  GstTagList* tags = nullptr;
+  gst_event_parse_tag(tag_event, &tags);
+  const char* orientation = "";
+  gst_tag_list_peek_string_index(tags, GST_TAG_IMAGE_ORIENTATION, 0, &orientation);
+  return orientation;
+}
+
+int field(const GstStructure* structure, const char* name) {
+  int value = INT_MIN;
+  gst_structure_get_int(structure, name, &value);
+  return value;
+}
+
 Harness::Harness(const std::string& launch, const std::string& caps)
     : harness_(gst_harness_new_parse(launch.c_str())) {
   gst_element_set_bus(harness_->element, bus_.get());

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "common/map_meta.h"
+#include "common/region_meta.h"
 #include "common/video.h"
 #include "support/pictures.h"
 #include "support/scratch.h"
@@ -25,6 +26,12 @@ GstVideoInfo info_of(const std::string& caps);
 Owned<GstBuffer> buffer_of(const std::string& caps, const Painting& painting, bool padded = false);
 Owned<GstBuffer> with_map(Owned<GstBuffer> buffer, const Density& density, Size size);
 std::string bytes_of(GstBuffer* buffer);
+
+GstEvent* orientation_event(const char* orientation);
+/// The image-orientation of a tag event; empty if it has none.
+std::string orientation_in(GstEvent* tag_event);
+/// A whole number of a structure; INT_MIN if it is missing.
+int field(const GstStructure* structure, const char* name);
 
 /// A GstHarness around one element or a launch line, with a bus of its own.
 class Harness {

@@ -29,6 +29,37 @@ std::vector<GParamSpec*> own_properties(GstElement* element) {
   return own;
 }
 
+// Values that a property can take, as a launch line would give them.
+std::vector<std::string> values_for(GParamSpec* spec) {
+  std::vector<std::string> values;
+  if (G_IS_PARAM_SPEC_DOUBLE(spec)) {
+    values = {fmt::format("{}", G_PARAM_SPEC_DOUBLE(spec)->maximum * 0.75)};
+  } else if (G_IS_PARAM_SPEC_UINT(spec) || G_IS_PARAM_SPEC_UINT64(spec)) {
+    values = {"5", "6"};
+  } else if (G_IS_PARAM_SPEC_BOOLEAN(spec)) {
+    values = {"false", "true"};
+  } else if (G_IS_PARAM_SPEC_ENUM(spec)) {
+    const GEnumClass* choices = G_PARAM_SPEC_ENUM(spec)->enum_class;
+    for (guint i = 0; i < choices->n_values; ++i)
+      values.emplace_back(choices->values[i].value_nick);
+  } else if (G_IS_PARAM_SPEC_FLAGS(spec)) {
+    values = {"3", "4"};
+  } else if (GST_IS_PARAM_SPEC_FRACTION(spec)) {
+    values = {"4/5", "3/1"};
+  } else {
+    values = {"paper"};  // A model's name, and any text for the rest.
+  }
+  return values;
+}
+
+void expect_holds(GstElement* element, GParamSpec* spec, const GValue* wanted) {
+  g_object_set_property(G_OBJECT(element), spec->name, wanted);
+  g_auto(GValue) found = G_VALUE_INIT;
+  g_object_get_property(G_OBJECT(element), spec->name, &found);
+  EXPECT_EQ(g_param_values_cmp(spec, wanted, &found), 0)
+      << GST_OBJECT_NAME(element) << " " << spec->name;
+}
+
 TEST(Lifecycle, EveryPropertyIsExplainedAndHoldsItsValueInEveryState) {
   for (const std::string& name : element_names()) {
     const Owned<GstElement> unstarted(gst_element_factory_make(name.c_str(), nullptr));
@@ -39,13 +70,27 @@ TEST(Lifecycle, EveryPropertyIsExplainedAndHoldsItsValueInEveryState) {
       ASSERT_EQ(gst_element_set_state(element.get(), state), GST_STATE_CHANGE_SUCCESS) << name;
       for (GParamSpec* spec : own_properties(element.get())) {
         EXPECT_GT(std::strlen(g_param_spec_get_blurb(spec)), 15) << spec->name;
-        g_object_set_property(G_OBJECT(element.get()), spec->name,
-                              g_param_spec_get_default_value(spec));
-        GValue value = G_VALUE_INIT;
-        g_object_get_property(G_OBJECT(element.get()), spec->name, &value);
-        EXPECT_TRUE(g_param_value_defaults(spec, &value)) << name << " " << spec->name;
-        g_value_unset(&value);
+        if ((spec->flags & G_PARAM_WRITABLE) == 0) continue;
+        for (const std::string& text : values_for(spec)) {
+          g_auto(GValue) value = G_VALUE_INIT;
+          ASSERT_TRUE(gst_value_deserialize(g_value_init(&value, spec->value_type), text.c_str()));
+          expect_holds(element.get(), spec, &value);
+        }
+        expect_holds(element.get(), spec, g_param_spec_get_default_value(spec));
       }
+    }
+  }
+}
+
+TEST(Lifecycle, EveryPropertyStartsAtItsDefault) {
+  for (const std::string& name : element_names()) {
+    const Owned<GstElement> element(gst_element_factory_make(name.c_str(), nullptr));
+    for (GParamSpec* spec : own_properties(element.get())) {
+      // The encoder's B-frames read as what its preset decides.
+      if ((spec->flags & G_PARAM_WRITABLE) == 0 || g_str_equal(spec->name, "bframes")) continue;
+      g_auto(GValue) value = G_VALUE_INIT;
+      g_object_get_property(G_OBJECT(element.get()), spec->name, &value);
+      EXPECT_TRUE(g_param_value_defaults(spec, &value)) << name << " " << spec->name;
     }
   }
 }
@@ -104,22 +149,36 @@ TEST(Lifecycle, PropertiesStatesAndModelsMayChangeWhilePlaying) {
 }
 
 TEST(Lifecycle, ASlowSinkBuildsUpNothing) {
-  Harness harness(
-      "saliencyfeatures ! lcksvdsaliency async=always ! saliencyroi ! saliencyoverlay ! "
-      "saliencycrop look-ahead=100000000",
-      caps_of("GRAY8", {64, 36}));
-  std::atomic<int> alive = 0;
-  for (int frame = 0; frame < 200; ++frame) {
-    Owned<GstBuffer> buffer = buffer_of(caps_of("GRAY8", {64, 36}), flat(0.5F));
-    ++alive;
-    gst_mini_object_weak_ref(
-        GST_MINI_OBJECT(buffer.get()),
-        [](gpointer count, GstMiniObject*) { --*static_cast<std::atomic<int>*>(count); }, &alive);
-    harness.run(std::move(buffer));
-    EXPECT_LE(alive, 3);
-  }
-  harness.finish();
-  EXPECT_EQ(alive, 0);
+  // The source is as fast as it can be, and the sink takes 2 ms over each frame.
+  Pipeline pipeline(
+      "videotestsrc name=in num-buffers=200 ! video/x-raw,format=GRAY8,width=64,height=36 ! "
+      "identity drop-allocation=true ! saliencyfeatures ! lcksvdsaliency async=always ! "
+      "saliencyroi "
+      "! saliencyoverlay ! saliencycrop look-ahead=100000000 ! identity sleep-time=2000 ! "
+      "fakesink");
+  struct Count {
+    std::atomic<int> alive = 0;
+    int most = 0;
+  } count;
+  gst_pad_add_probe(
+      Owned<GstPad>(gst_element_get_static_pad(pipeline.element("in").get(), "src")).get(),
+      GST_PAD_PROBE_TYPE_BUFFER,
+      [](GstPad*, GstPadProbeInfo* info, gpointer data) {
+        // A copy belongs to no pool, so it ends when the last element lets it go.
+        const Owned<GstBuffer> pooled(gst_pad_probe_info_get_buffer(info));
+        info->data = gst_buffer_copy_deep(pooled.get());
+        gst_mini_object_weak_ref(
+            GST_MINI_OBJECT(info->data),
+            [](gpointer seen, GstMiniObject*) { --static_cast<Count*>(seen)->alive; }, data);
+        auto& seen = *static_cast<Count*>(data);
+        seen.most = std::max(seen.most, ++seen.alive);
+        return GST_PAD_PROBE_OK;
+      },
+      &count, nullptr);
+  EXPECT_EQ(pipeline.run(), "");
+  // The three frames of the look-ahead, and the one that is arriving.
+  EXPECT_EQ(count.most, 4);
+  EXPECT_EQ(count.alive, 0);
 }
 
 }  // namespace

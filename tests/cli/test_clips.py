@@ -74,7 +74,7 @@ class Clips(Case):
                         "320:180:out_range=full -color_range pc"):
             self.convert(f"-vf loop=29:1,scale={options} -pix_fmt yuv420p -c:v ffv1 -f matroska",
                          "red.png")
-            self.succeed(*EVAL, "--contact-sheet", "sheet.png")
+            self.succeed(*EVAL, "--contact-sheet", "sheet.png", "--force")
             sheet = cv2.imread(str(self.folder / "sheet.png")).astype(int)
             self.assertGreater(np.mean(abs(sheet - (30, 30, 230)).max(2) <= 4), 0.1, options)
 

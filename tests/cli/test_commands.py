@@ -15,6 +15,10 @@ def cap_file_size():
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
 
+def cap_memory(megabytes):
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20, megabytes << 20))
+
+
 class Commands(Case):
     def train(self, recipe, *more):
         return ("gst-saliency", "train", recipe, "--data", "dots", "-o", "model", *more)
@@ -32,7 +36,7 @@ class Commands(Case):
             found = self.element_map(f"{element}saliency model=model")
             y, x = np.unravel_index(found.argmax(), found.shape)
             self.assertLess(np.hypot(x - 120, y - 25), 15, recipe)
-            self.succeed(*"gst-saliency predict --model model new.png -o maps".split())
+            self.succeed(*"gst-saliency predict --model model new.png -o maps -f".split())
             predicted = cv2.imread(str(self.folder / "maps/new.png"), cv2.IMREAD_UNCHANGED)
             np.testing.assert_allclose(predicted, found, atol=100)
 
@@ -88,7 +92,7 @@ class Commands(Case):
 
     def test_inspect_draws_every_kind(self):
         for model in ("lcksvd/default", "lcksvd/paper", "manifold/paper"):
-            self.succeed("gst-saliency", "inspect", model, "--picture", "atoms.png")
+            self.succeed("gst-saliency", "inspect", model, "--picture", "atoms.png", "--force")
             self.assertGreater(cv2.imread(str(self.folder / "atoms.png")).std(), 20)
 
     def test_numpy_opens_a_model_file(self):
@@ -121,14 +125,50 @@ class Commands(Case):
         self.refuse("cannot write the output", "sh", "-c",
                     "gst-saliency inspect lcksvd/fast >/dev/full")
 
+    def test_no_file_is_replaced_without_force(self):
+        self.make_stills("dots", 2)
+        for name in ("w.jpg", "x.jpg"):
+            cv2.imwrite(str(self.folder / name), dot_picture(40, 40))
+        own = self.folder / "x.png"
+        for command in ("predict w.jpg x.jpg -o .", "eval --data dots --contact-sheet x.png",
+                        "inspect lcksvd/fast --picture x.png"):
+            own.write_text("mine")
+            before = set(self.folder.iterdir())
+            self.refuse("x.png exists; add --force", "gst-saliency", *command.split())
+            self.assertEqual((own.read_text(), set(self.folder.iterdir())), ("mine", before))
+            self.succeed("gst-saliency", *command.split(), "--force")
+            self.assertIsNotNone(cv2.imread(str(own)))
+        self.refuse("is an input", *"gst-saliency predict x.png -o . --force".split())
+
+    def test_a_lack_of_memory_is_not_blamed_on_the_picture(self):
+        # Decoding a progressive JPEG takes all its coefficients at once.
+        for progressive in (0, 1):
+            cv2.imwrite(str(self.folder / "big.jpg"), np.zeros((12000, 12000, 3), np.uint8),
+                        [cv2.IMWRITE_JPEG_PROGRESSIVE, progressive])
+            for megabytes in (400, 700):
+                result = self.call(*"gst-saliency predict big.jpg -o maps".split(),
+                                   preexec_fn=cap_memory(megabytes))
+                self.assertEqual(result.returncode, 1)
+                self.assertRegex(result.stderr, "big.jpg: .*memory")
+
+    def test_crop_counts_pixels_by_their_shape(self):
+        self.make_clip("square.mp4")
+        rows = [("even", x, 90, 0, 2000) for x in range(320)]
+        (self.folder / "set/videos").mkdir(parents=True)
+        self.write_table("set", rows, "video,x,y,start_ms,duration_ms")
+        for shape, kept in (("16:9", 102 / 320), ("32:9", 50 / 320), ("8:9", 202 / 320)):
+            self.succeed(*f"ffmpeg -y -i square.mp4 -c copy -aspect {shape} "
+                         "set/videos/even.mp4".split())
+            scores = json.loads(self.succeed(*"gst-saliency crop --data set --json".split()).stdout)
+            self.assertAlmostEqual(scores["gaze_kept"], kept, delta=0.01)
+
     def test_huge_files_are_refused_under_a_memory_cap(self):
         self.make_stills("dots", 1)
         for name, words in (("huge", ["inspect", "huge"]),
                             ("dots/fixations.csv", ["eval", "--data", "dots"])):
             with open(self.folder / name, "wb") as file:
                 file.truncate(8 << 30)
-            self.refuse("the limit is", "gst-saliency", *words, preexec_fn=lambda: resource
-                        .setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30)))
+            self.refuse("the limit is", "gst-saliency", *words, preexec_fn=cap_memory(1024))
 
     def test_man_page_and_completion_know_every_option(self):
         page = (ROOT / "tools/gst-saliency.1").read_text().replace("\\-", "-")

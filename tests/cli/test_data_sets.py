@@ -168,4 +168,4 @@ class DataSets(Case):
     def test_a_cut_off_picture_is_refused(self):
         whole = cv2.imencode(".jpg", cv2.imread(str(self.pictures[0])))[1].tobytes()
         self.pictures[0].write_bytes(whole[:-200])
-        self.refuse("café 0.png: this is not a picture, or it is cut short", *EVAL)
+        self.refuse("café 0.png: the picture cannot be read: ", *EVAL)

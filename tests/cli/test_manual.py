@@ -2,30 +2,61 @@ import re
 import shlex
 
 import cv2
+import numpy as np
+from PIL import Image
 from support import ROOT, Case, dot_picture
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 STAND_INS = {
-    r"\bv4l2src\b": "videotestsrc is-live=true num-buffers=10",
+    r"\bv4l2src\b": "videotestsrc is-live=true num-buffers=10 ! video/x-raw,width=1920,height=1080",
     r"\bvideotestsrc(?! is-live)": "videotestsrc num-buffers=10",
     r"\bautovideosink\b": "fakesink",
+    r"\bautoaudiosink\b": "fakesink",
 }
+EXIF_ORIENTATION = 0x112
+
+
+def launch_lines():
+    text = "".join(page.read_text() for page in [*PAGES, *ROOT.glob("plugins/*/*.cpp")])
+    lines = re.findall(r"(?m)^[ *]*(gst-launch-1.0 .*)", re.sub(r"\\\n[ *]*", "", text))
+    for device, stand_in in STAND_INS.items():
+        lines = [re.sub(device, stand_in, line) for line in lines]
+    return lines
 
 
 class Manual(Case):
-    def test_every_launch_line_runs(self):
-        self.make_clip("clip.mp4", 12)
-        self.make_clip("gaze.mp4", 12)
+    def test_every_launch_line_runs_on_1080p_with_sound(self):
+        # The clip is longer than the look-ahead, and than a queue holds.
+        self.succeed(*"ffmpeg -f lavfi -i testsrc2=s=1920x1080:r=15:d=2.5 -f lavfi -i sine=d=2.5 "
+                     "-preset ultrafast clip.mp4".split())
+        self.make_clip("gaze.mp4", 75)
         cv2.imwrite(str(self.folder / "photo.jpg"), dot_picture(40, 40))
-        text = "".join(page.read_text() for page in [*PAGES, *ROOT.glob("plugins/*/*.cpp")])
-        lines = re.findall(r"(?m)^[ *]*(gst-launch-1.0 .*)", re.sub(r"\\\n[ *]*", "", text))
-        self.assertGreater(len(lines), 15)
-        for line in lines:
+        self.assertGreater(len(launch_lines()), 15)
+        for line in launch_lines():
             with self.subTest(line):
-                for device, stand_in in STAND_INS.items():
-                    line = re.sub(device, stand_in, line)
                 result = self.succeed(*shlex.split(line))
                 self.assertNotIn("WARNING", result.stdout + result.stderr)
+
+    def test_files_from_a_phone_come_out_upright(self):
+        # Sky above and ground below, stored on its side.
+        upright = np.zeros((320, 240, 3), np.uint8)
+        upright[:160] = 230
+        stored = Image.fromarray(np.rot90(upright))
+        exif = stored.getexif()
+        exif[EXIF_ORIENTATION] = 6
+        stored.save(self.folder / "photo.jpg", exif=exif)
+        stored.save(self.folder / "stored.png")
+        self.succeed(*"ffmpeg -loop 1 -t 0.4 -i stored.png -f lavfi -i sine=d=0.4 "
+                     "-pix_fmt yuv420p stored.mp4".split())
+        self.succeed(*"ffmpeg -i stored.mp4 -c copy -metadata:s:v rotate=270 clip.mp4".split())
+        for output, shape in (("vertical.mp4", (320, 180)), ("small.mp4", (320, 240)),
+                              ("thumbnail.jpg", (240, 240))):
+            line, = (line for line in launch_lines() if f"location={output}" in line)
+            self.succeed(*shlex.split(line))
+            self.succeed("ffmpeg", "-y", "-i", output, "-frames:v", "1", "shown.png")
+            shown = cv2.imread(str(self.folder / "shown.png"), cv2.IMREAD_GRAYSCALE)
+            self.assertEqual(shown.shape, shape, output)
+            self.assertGreater(shown[:30].min(), shown[-30:].max() + 150, output)
 
     def test_every_link_leads_somewhere(self):
         for page in PAGES:

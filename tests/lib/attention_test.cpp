@@ -15,6 +15,8 @@ namespace saliency::test {
 namespace {
 
 constexpr double kPeriod = 1.0 / 30;
+constexpr Step kNextFrame{kPeriod, false};
+constexpr Step kLongAfter{10, false};
 
 TEST(Smoother, HalvesFlickerAtLeast) {
   Dice dice;
@@ -24,7 +26,7 @@ TEST(Smoother, HalvesFlickerAtLeast) {
   for (int frame = 0; frame < 60; ++frame) {
     Density density = bumps({{{0.3, 0.5}, dice.real(0.7F, 1.3F)}, {{0.7, 0.5}, 1}});
     peaks[0].push_back(density.values.at(19, 18));
-    smoother.smooth(density.values, frame == 0 ? 0 : kPeriod, AnalyserOptions().smoothing);
+    smoother.smooth(density.values, kPeriod, AnalyserOptions().smoothing);
     peaks[1].push_back(density.values.at(19, 18));
     for (int i = 0; i < 2 && frame >= 2; ++i)
       flicker[i] += std::abs(peaks[i][frame] - 2 * peaks[i][frame - 1] + peaks[i][frame - 2]);
@@ -115,32 +117,32 @@ TEST(Regions, KeepTheirIdsAsTheyMoveSwapRankAndBlinkButNotPastACut) {
   std::array<std::set<int>, 2> ids;
   for (int frame = 0; frame < 40; ++frame) {
     const float growing = frame == 20 ? 0 : 0.5F + 0.03F * static_cast<float>(frame);
-    for (const Region& region : tracker.update(
-             bumps({{{0.1 + 0.01 * frame, 0.25}, 1}, {{0.8, 0.75}, growing}}), {}, kPeriod)) {
+    const Density density = bumps({{{0.1 + 0.01 * frame, 0.25}, 1}, {{0.8, 0.75}, growing}});
+    for (const Region& region : tracker.update(&density, {}, kNextFrame)) {
       ids[region.focus.y < 0.5 ? 0 : 1].insert(region.id);
     }
   }
   EXPECT_EQ(ids[0], std::set{1});
   EXPECT_EQ(ids[1], std::set{2});
-  Density next = bumps({{{0.8, 0.75}, 1}});
-  ++next.shot;
-  EXPECT_EQ(tracker.update(next, {}, kPeriod)[0].id, 3);
+  const Density next = bumps({{{0.8, 0.75}, 1}});
+  EXPECT_EQ(tracker.update(&next, {}, {kPeriod, true})[0].id, 3);
 }
 
 TEST(QpOffsets, AreZeroForAFlatMapAndBoundedAndSmoothForASharpOne) {
   QpOffsets offsets;
   const Density level = bumps({});
-  for (const float offset : offsets.update(&level, {1000, 562}, 1, 0)) ASSERT_EQ(offset, 0);
+  for (const float offset : offsets.update(&level, {1000, 562}, 1, {})) ASSERT_EQ(offset, 0);
 
   const Density spike = bumps({{{0.25, 0.5}, 1}}, 0.01);
-  const auto first = offsets.update(&spike, {1000, 562}, 1, kPeriod);
+  const auto first = offsets.update(&spike, {1000, 562}, 1, kNextFrame);
   EXPECT_GT(std::ranges::min(first), 0.3 * QpOffsets::kLowest);
-  const auto settled = offsets.update(&spike, {1000, 562}, 1, 10);
+  const auto settled = offsets.update(&spike, {1000, 562}, 1, kLongAfter);
   EXPECT_EQ(std::ranges::min_element(settled) - settled.begin(), 17 * 63 + 15);
   EXPECT_GE(std::ranges::min(settled), QpOffsets::kLowest - 1e-3);
   EXPECT_LE(std::ranges::max(settled), QpOffsets::kHighest + 1e-3);
   for (size_t i = 1; i < settled.size(); ++i) ASSERT_LT(std::abs(settled[i] - settled[i - 1]), 9);
-  for (const float offset : offsets.update(nullptr, {1000, 562}, 1, 10)) ASSERT_EQ(offset, 0);
+  for (const float offset : offsets.update(nullptr, {1000, 562}, 1, kLongAfter))
+    ASSERT_EQ(offset, 0);
 }
 
 class Camera {
@@ -149,7 +151,7 @@ class Camera {
 
   // The window's middle, as a share of the width.
   double shoot(const Density& density, std::span<const Area> faces = {}) {
-    path_.observe(&density, faces, std::exchange(elapsed_, kPeriod));
+    path_.observe(&density, faces, shots_.next(&density, clock_.tick({}, kPeriod)));
     const Rect window = path_.place({});
     return (window.x + window.width / 2.0) / 1024;
   }
@@ -157,7 +159,8 @@ class Camera {
 
  private:
   CropPath path_;
-  double elapsed_ = 0;
+  StreamClock clock_;
+  ShotFollower shots_;
 };
 
 TEST(CropPath, WindowIsTheLargestThatFits) {
@@ -212,6 +215,34 @@ TEST(CropPath, KeepsToItsLimitsOfSpeedAndAccelerationAndArrives) {
     ASSERT_LE(std::abs(path[i] - 2 * path[i - 1] + path[i - 2]) / kPeriod / kPeriod,
               limits.max_acceleration * 1.0001)
         << i;
+  }
+}
+
+TEST(CropPath, ShowsTheSameWindowHoweverTheFrameIsStored) {
+  const Density upright = bumps({{{0.3, 0.45}, 1}, {{0.4, 0.7}, 0.5F}});
+  const Area face{0.25, 0.3, 0.32, 0.45};
+  for (const Size window : {Size{324, 576}, {1024, 340}}) {
+    for (const size_t faces : {0, 1}) {
+      std::set<std::pair<int, int>> corners;
+      for (int bits = 0; bits < 8; ++bits) {
+        const Orientation orientation{(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0};
+        const auto stored = [&](Size size) {
+          return orientation.transpose ? Size{size.height, size.width} : size;
+        };
+        Density density;
+        reorient(upright.values, orientation.inverse(), density.values);
+        const Size frame = stored({1024, 576});
+        const Area stored_face = orientation.inverse().apply(face);
+        CropPath path;
+        path.configure(frame, stored(window), orientation);
+        path.observe(&density, {&stored_face, faces}, {});
+        const Rect shown =
+            orientation.apply(Area::of(path.place({}), {0, 0, frame.width, frame.height}))
+                .pixels({1024, 576});
+        corners.emplace(shown.x, shown.y);
+      }
+      EXPECT_EQ(corners.size(), 1) << window.width << " " << faces;
+    }
   }
 }
 

@@ -166,14 +166,14 @@ TEST(Simd, RefusesAnUnknownName) {
 }
 
 TEST(Settings, NamesTheKeyAtFault) {
-  const Settings settings =
-      parse_key_file("# A comment\r\n[a]\r\ncount = 3 \r\nshare=0,5\nflag = yes\nspare = 1\n");
+  const CheckedSettings settings(
+      parse_key_file("# A comment\r\n[a]\r\ncount = 3 \r\nshare=0,5\nflag = yes\nspare = 1\n"));
   EXPECT_EQ(settings.integer("a.count", {1, 5}), 3);
   EXPECT_EQ(settings.number("a.absent", {0, 1, 0.25}), 0.25);
   EXPECT_TRUE(refuses([&] { settings.integer("a.count", {4, 5}); }, "a.count is \"3\""));
   EXPECT_TRUE(refuses([&] { settings.number("a.share", {0, 1}); }, "a.share"));
   EXPECT_TRUE(refuses([&] { settings.flag("a.flag"); }, "true, false"));
-  EXPECT_TRUE(refuses([&] { settings.reject_unread(); }, "a.spare"));
+  EXPECT_TRUE(refuses([&] { settings.reject_unread("a data set"); }, "a.spare"));
 }
 
 TEST(Files, KeepToTheirLimits) {

@@ -212,7 +212,7 @@ TEST(Rarity, IsTheMahalanobisDistance) {
 TEST(Motion, IsZeroForAStillAndHighWhereSomethingMoves) {
   Planes detail = Dice().planes({32, 16}, 1);
   Motion motion;
-  EXPECT_EQ(moments(motion.update(detail, 0, 2)[0]).highest, 0);
+  EXPECT_EQ(moments(motion.update(detail, {}, 2)[0]).highest, 0);
   EXPECT_EQ(moments(motion.update(detail, 0.04, 2)[1]).highest, 0);
   detail.at(21, 5) += 1;
   const Planes& moved = motion.update(detail, 0.04, 2)[0];

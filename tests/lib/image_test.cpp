@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "attention/gray_map.h"
+#include "attention/gray_reader.h"
 #include "core/plane_math.h"
 #include "image/colour.h"
 #include "image/frame_reader.h"
@@ -197,25 +198,6 @@ TEST(Reorient, IsUndoneByItsInverse) {
   }
 }
 
-TEST(Bars, AreFoundOnEitherAxisAndKeptThroughAFade) {
-  for (const Rect picture : {Rect{0, 46, 640, 268}, {80, 0, 480, 360}, {219, 0, 202, 360}}) {
-    const Area area = Area::of(picture, {0, 0, 640, 360});
-    BarFinder finder;
-    EXPECT_EQ(finder.find(TestFrame("NV12", {640, 360}, boxed(landscape(1), area)).frame), picture);
-    EXPECT_EQ(finder.find(TestFrame("NV12", {640, 360}, flat(0)).frame), picture);
-    EXPECT_EQ(finder.find(TestFrame("NV12", {640, 360}, landscape(1)).frame),
-              (Rect{0, 0, 640, 360}));
-  }
-}
-
-TEST(Bars, AreNotSeenInADarkScene) {
-  for (const Painting& dark :
-       {flat(0), with_dot(flat(0), {0.5, 0.5}, 0.15), with_dot(flat(0), {0.1, 0.1}),
-        boxed(landscape(1), {0, 0.3, 1, 1})}) {
-    EXPECT_EQ(BarFinder().find(TestFrame("RGB", {640, 360}, dark).frame), (Rect{0, 0, 640, 360}));
-  }
-}
-
 TEST(Wash, BlendsAsThePlainFormulaInEveryFormat) {
   on_each_target([] {
     Dice dice;
@@ -244,6 +226,33 @@ TEST(Wash, BlendsAsThePlainFormulaInEveryFormat) {
   });
 }
 
+TEST(GrayMap, SmallLevelsKeepTheirShapeInEveryFormatAndRange) {
+  std::vector<PixelFormat> formats(PixelFormat::all().begin(), PixelFormat::all().end());
+  formats.push_back({.name = "GRAY16_LE", .components = {}, .component_count = 1, .depth = 16});
+  on_each_target([&] {
+    Dice dice;
+    for (const PixelFormat& format : formats) {
+      // Counts from 0 to 8 on a few pixels. Each cell is the mean of 3x3.
+      const FrameLayout layout{&format, {384, 216}, {.full_range = dice.integer(0, 1) == 0}};
+      const TestFrame picture(layout, flat(0));
+      Planes expected({128, 72});
+      expected.fill(0);
+      for (int spot = 0; spot < 128; ++spot) {
+        const int x = 3 * spot + dice.integer(0, 2);
+        const int y = dice.integer(0, 215);
+        const auto count = static_cast<float>(dice.integer(0, 8) << format.shift);
+        for (int c = 0; c < (format.rgb ? 3 : 1); ++c)
+          picture.frame.write(c, x, y, layout.range(0).zero + count);
+        expected.at(x / 3, y / 3) = count;
+      }
+      normalise_mean(expected);
+      Planes found;
+      GrayReader().read(picture.frame, found);
+      ASSERT_LT(largest_difference(found, expected), 0.01) << format.name;
+    }
+  });
+}
+
 TEST(GrayMap, ShowsDensityOverItsRangeAndReadsBack) {
   on_each_target([] {
     const Density density = bumps({{{0.3, 0.6}, 1}}, 0.1);
@@ -252,7 +261,8 @@ TEST(GrayMap, ShowsDensityOverItsRangeAndReadsBack) {
       const GrayImage image{pixels.data(), 331 * bits / 8, {331, 187}, bits};
       GrayPainter().paint(density, image);
       Density back;
-      GrayReader().read(image, 0, back.values);
+      const PixelFormat format{.components = {}, .component_count = 1, .depth = bits};
+      GrayReader().read({{&format, image.size}, {image.data}, {image.stride}}, back.values);
       EXPECT_GT(correlation(density, back), 0.999);
       EXPECT_GE(pixels[(112 * 331 + 99 + 1) * bits / 8 - 1], 250);
       GrayPainter().paint(bumps({}), image);

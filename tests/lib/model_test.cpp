@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/files.h"
+#include "model/analyser.h"
 #include "model/load.h"
 #include "model/presets.h"
 #include "model/stream.h"
@@ -109,6 +110,18 @@ TEST(Presets, AreSmallSharedAndHoldTheirRecipeAndCredit) {
     EXPECT_TRUE(mentions(file.metadata.text("training_data"), "Judd"));
   }
   EXPECT_EQ(load_model("lcksvd/fast"), load_model("fast", "lcksvd"));
+}
+
+// ThreadSanitizer sees the race that this guards against.
+TEST(Lifecycle, ThreadsMayShareAModelFile) {
+  const ModelFile file = ModelFile::parse(small_model());
+  std::array<std::shared_ptr<const Model>, 4> models;
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(models.size());
+    for (auto& model : models) threads.emplace_back([&] { model = make_model(file); });
+  }
+  for (const auto& model : models) EXPECT_EQ(model->kind(), "manifold");
 }
 
 TEST(Stream, GivesTheSameMapInTheBackgroundAndNoneAfterARestart) {

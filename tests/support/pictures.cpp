@@ -45,6 +45,28 @@ Painting landscape(int seed) {
   return painting;
 }
 
+Painting patchwork(int seed) {
+  constexpr size_t kSide = 61;
+  Dice dice(seed);
+  return [lattice = dice.reals(kSide * kSide), tint = dice.reals(3, 0.7F, 1.1F)](double x,
+                                                                                 double y) {
+    // Value noise: random levels on a lattice, with straight slopes between them.
+    const auto noise = [&](double cells) {
+      const double u = (x + 100) * cells;
+      const double v = (y + 100) * cells * 9 / 16;
+      const auto column = static_cast<size_t>(u);
+      const auto row = static_cast<size_t>(v);
+      const auto along = [&](size_t line) {
+        return std::lerp(lattice[line % kSide * kSide + column % kSide],
+                         lattice[line % kSide * kSide + (column + 1) % kSide], u - std::floor(u));
+      };
+      return static_cast<float>(std::lerp(along(row), along(row + 1), v - std::floor(v)));
+    };
+    const float light = 0.45F + 0.2F * noise(5) + 0.12F * noise(13) + 0.08F * noise(31);
+    return Rgb{light * tint[0], light * tint[1], light * tint[2]};
+  };
+}
+
 Painting boxed(Painting inner, Area area) {
   return [=, inner = std::move(inner)](double x, double y) {
     const Area place = Area{x, y}.relative_to(area);

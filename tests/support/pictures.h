@@ -22,6 +22,8 @@ Painting flat(float level);
 Painting with_dot(Painting background, Point centre, double radius = 0.04, Rgb colour = {1, 1, 1});
 /// Smooth hills of colour with a few sharp-edged things on them, different for each seed.
 Painting landscape(int seed);
+/// Coloured patches of many sizes, as in a photograph. It goes on beyond the frame, for pans.
+Painting patchwork(int seed);
 /// `inner` within an area of a black frame.
 Painting boxed(Painting inner, Area area);
 

@@ -72,7 +72,16 @@ TEST_P(Trainer, ResumesToTheSameFile) {
   EXPECT_TRUE(refuses([&] { trained(2, {}, checkpoints, interrupt); }, "interrupted"));
   checkpoints.resume = true;
   EXPECT_TRUE(refuses([&] { trained(2, {"model.seed=2"}, checkpoints); }, "another recipe"));
-  EXPECT_EQ(trained(2, {}, checkpoints), trained(2));
+  const std::string whole = trained(2);
+  checkpoints.period = std::chrono::hours(1);
+  EXPECT_EQ(trained(2, {}, checkpoints), whole);
+
+  // A run that started over would give that file too, but would not notice a changed checkpoint.
+  ModelFile saved = ModelFile::parse(read_file(checkpoints.path, kMaxModelBytes));
+  for (auto& [name, tensor] : saved.tensors)
+    std::ranges::reverse(std::span(tensor.values).first(2));
+  write_file(checkpoints.path, saved.serialise());
+  EXPECT_NE(trained(2, {}, checkpoints), whole);
 }
 
 INSTANTIATE_TEST_SUITE_P(Kinds, Trainer, testing::Values("omp", "threshold", "manifold"));
@@ -94,6 +103,30 @@ TEST(Recipe, BuiltInOnesParseAndSlipsAreNamed) {
         Recipe::load("lcksvd/fine-tune", std::array<std::string, 1>{"model.start=lcksvd/paper"});
       },
       "fine-tuned"));
+}
+
+TEST(Recipe, OneChangedKeyDoesNotOutlawOthers) {
+  for (const std::string change : {"refine.first-atoms=random", "features.scales=2",
+                                   "model.start=lcksvd/default", "refine.teachers=0"}) {
+    EXPECT_NO_THROW(Recipe::load("lcksvd/default", std::array{change})) << change;
+  }
+  EXPECT_TRUE(refuses(
+      [] { Recipe::load("lcksvd/default", std::array<std::string, 1>{"model.start=lcksvd/fast"}); },
+      "but the model of model.start has"));
+}
+
+TEST(Recipe, IsReadAsPeopleTypeIt) {
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    const std::string text = fmt::format(
+        "# A note{0}[Model]{0}KIND = LCKSVD{0}Coder=Threshold{0}[STACK]{0}Motion = TRUE{0}"
+        "Shared = 3X3+Mean{0}[refine]{0}Passes = 3{0}",
+        end);
+    const auto read = std::get<RefineRecipe>(
+        Recipe::parse(text, std::array<std::string, 1>{"Refine.passes=7"}).method);
+    EXPECT_TRUE(read.shape.motion);
+    EXPECT_EQ(read.shape.layers.size(), 2);
+    EXPECT_EQ(read.passes, 7);
+  }
 }
 
 }  // namespace

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include "analysis/mapper.h"
+
+#include "core/plane_math.h"
+#include "image/thumbnail.h"
+
+namespace saliency {
+
+Mapper::Mapper(std::shared_ptr<const Model> model)
+    : model_(std::move(model)), predictor_(model_->make_predictor()) {}
+
+// Motion and smoothing compare maps cell by cell, so they also start afresh when the cells move.
+std::optional<double> Mapper::time_since_last(const Scene& scene) {
+  std::optional<double> elapsed;
+  if (last_time_ && scene.shot == density_.shot && scene.placement() == last_placement_)
+    elapsed = scene.time - *last_time_;
+  last_time_ = scene.time;
+  last_placement_ = scene.placement();
+  return elapsed;
+}
+
+void Mapper::apply_prior(double bias) {
+  if (prior_.size() != map_.size() || prior_bias_ != bias) {
+    prior_bias_ = bias;
+    prior_.reshape(map_.size());
+    model_->prior().draw(static_cast<float>(bias), {}, prior_);
+  }
+  modulate(map_, prior_);
+  normalise_mean(map_);
+}
+
+const Density& Mapper::map(const Scene& scene, const AnalyserOptions& options) {
+  if (pool_threads_ != options.threads) {
+    pool_ = std::make_unique<ThreadPool>(options.threads);
+    pool_threads_ = options.threads;
+  }
+  const std::optional<double> elapsed = time_since_last(scene);
+  predictor_->predict(scene, elapsed, *pool_, map_);
+  normalise_mean(map_);
+  // Models measure contrast against the rest of the picture, and would make much of mere noise.
+  const float visible = visibility(scene.thumbnail());
+  if (visible < 1) rescale(map_, visible, 1 - visible);
+  apply_prior(options.center_bias);
+
+  density_.shot = scene.shot;
+  density_.area = scene.placement().area;
+  reorient(map_, scene.placement().orientation.inverse(), density_.values);
+  boost_regions(scene.regions, options.region_boost, density_);
+  smoother_.smooth(density_.values, elapsed, options.smoothing);
+  return density_;
+}
+
+}  // namespace saliency
