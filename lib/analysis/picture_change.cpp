@@ -104,9 +104,6 @@ constexpr float kBlankContrast = 0.012F;
 constexpr float kNotWorthMoving = 0.02F;
 constexpr float kNotWorthRelighting = 0.1F;
 
-// The change of the mean or the deviation, relative to the deviation, that counts as a jump.
-constexpr float kLightJump = 0.15F;
-
 // Rearranges a plane for match_blocks(). What lies outside it is 0.
 void gather_blocks(const Planes& edges, int margin, Buffer<float>& lanes) {
   const Size padded{kBlock.width + 2 * margin, kBlock.height + 2 * margin};
@@ -220,10 +217,10 @@ PictureChange PictureComparer::compare(const Signature& before, const Signature&
   PictureChange change = compare_edges(before.edges, after.edges);
   for (int hue = 0; hue < Signature::kHues; ++hue)
     change.hue += std::abs(before.hues[hue] - after.hues[hue]) / 2;
-  const float jump = kLightJump * (before.levels.deviation + after.levels.deviation) / 2;
-  change.relit = std::abs(before.levels.mean - after.levels.mean) > jump ||
-                 std::abs(before.levels.deviation - after.levels.deviation) > jump;
-  if (!change.relit || change.moved < kNotWorthRelighting) return change;
+  change.light = std::max(std::abs(before.levels.mean - after.levels.mean),
+                          std::abs(before.levels.deviation - after.levels.deviation)) /
+                 std::max((before.levels.deviation + after.levels.deviation) / 2, kNoiseLevel);
+  if (!change.relit() || change.moved < kNotWorthRelighting) return change;
 
   // Either picture may be the one that has lost its highlights or its shadows.
   relight(before.luma, after.luma, relit_edges_);

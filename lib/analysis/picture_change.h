@@ -34,8 +34,12 @@ struct PictureChange {
   float moved = 0;
   /// The part of `moved` outside the worst third of the height, where a caption may have come up.
   float beyond_captions = 0;
-  float hue = 0;       ///< The share of the colour that has changed its hue.
-  bool relit = false;  ///< The brightness or the contrast has jumped.
+  float hue = 0;  ///< The share of the colour that has changed its hue.
+  /// The change of the mean level or of the levels' deviation, relative to that deviation.
+  float light = 0;
+
+  /// Whether the light has changed by more than motion usually changes it.
+  bool relit() const { return light > 0.15F; }
 };
 
 /// Holds only working memory.

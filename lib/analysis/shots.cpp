@@ -19,11 +19,12 @@ constexpr float kSuddenMargin = 0.11F;
 // Unrelated pictures do not match in place either, so no more than this share of that counts.
 constexpr float kMovedShare = 0.62F;
 
-// Cut::kNewColours takes edges that match no better than by chance, and hues that change by more
-// than a multiple of their recent change plus a margin.
+// Cut::kNewColours takes edges that match no better than by chance, and hues or light that change
+// by more than a multiple of their recent change plus a margin.
 constexpr float kChanceMatch = 0.52F;
-constexpr float kHueFactor = 1.5F;
+constexpr float kColourFactor = 1.5F;
 constexpr float kHueMargin = 0.12F;
+constexpr float kLightMargin = 0.3F;
 
 // Cut::kJump takes a change that is not confined to a band of captions, and is many times what has
 // been seen for some time. The same people who have only shifted in their seats stay below it.
@@ -35,13 +36,15 @@ constexpr double kQuietSeconds = 0.15;
 // The expected change is the greatest of the last moments, but of at least so many pictures.
 constexpr double kMemorySeconds = 0.25;
 constexpr size_t kLeastSamples = 2;
+constexpr float kOlderWeight = 0.88F;  // Motion that has already eased counts for a little less.
 constexpr size_t kMostSamples = 256;
 // However long a wait, no more than this is expected, which is what unrelated pictures give.
 constexpr float kMostExtrapolated = 0.6F;
 constexpr float kMostExtrapolatedHue = 0.15F;
+constexpr float kFlash = 0.6F;  // A change of light that motion does not bring.
 
 // What is expected of a shot of which nothing is known yet, in one frame of film.
-constexpr PictureChange kFirstChange{.moved = 0.24F, .hue = 0.1F};
+constexpr PictureChange kFirstChange{.moved = 0.24F, .hue = 0.1F, .light = 0.3F};
 constexpr double kFilmPeriod = 1.0 / 24;
 // Noise and whip pans change every edge and nothing else. So a shot of one picture does not end
 // unless the light or this much of the colour changes too.
@@ -81,20 +84,22 @@ void ShotDetector::measure(const Planes& thumbnail, const Area& area) {
   change_ = comparer_.compare(parts[0], parts[1]);
 }
 
-// The smaller of the last two changes, since one alone may be a caption or a flash.
-const ShotDetector::Sample& ShotDetector::steady_motion() const {
-  const auto last = std::span(recent_).last(std::min(recent_.size(), kLeastSamples));
-  return *std::ranges::min_element(last, {},
-                                   [](const Sample& seen) { return seen.change.in_place; });
+// The smaller of the last two changes, since one alone may be a caption. A flash is no motion.
+PictureChange ShotDetector::steady_motion() const {
+  std::optional<PictureChange> least;
+  for (const Sample& sample : std::span(recent_).last(std::min(recent_.size(), kLeastSamples))) {
+    if (sample.change.light > kFlash) return {};
+    if (!least || sample.change.in_place < least->in_place) least = sample.change;
+  }
+  return least.value_or(PictureChange{});
 }
 
 bool ShotDetector::is_repeat(double seconds) const {
-  const float last = recent_.empty() ? 0 : steady_motion().change.in_place;
-  return !change_.relit && seconds < kLongestRepeat &&
-         change_.in_place < std::max(kRepeatChange, kRepeatShare * last);
+  return !change_.relit() && seconds < kLongestRepeat &&
+         change_.in_place < std::max(kRepeatChange, kRepeatShare * steady_motion().in_place);
 }
 
-// Change grows with time, so more of it is expected after dropped or repeated frames.
+// Change grows with time, so more of it is expected after frames were dropped or the picture froze.
 PictureChange ShotDetector::expected(double seconds, double period) const {
   PictureChange most;
   const auto include = [&most](const PictureChange& change, double stretch) {
@@ -104,32 +109,42 @@ PictureChange ShotDetector::expected(double seconds, double period) const {
     raise(most.beyond_captions, change.beyond_captions, kMostExtrapolated);
     raise(most.moved, change.moved, kMostExtrapolated);
     raise(most.hue, change.hue, kMostExtrapolatedHue);
+    raise(most.light, change.light, kFlash);
   };
   if (recent_.empty()) {
     include(kFirstChange, period / kFilmPeriod);
     return most;
   }
-  for (const Sample& sample : recent_) include(sample.change, 1);
-  include(steady_motion().change, seconds / steady_motion().seconds);
+  double usual_seconds = 0;
+  for (const Sample& sample : recent_) {
+    PictureChange faded = sample.change;
+    if (&sample != &recent_.back()) faded.moved *= kOlderWeight;
+    include(faded, 1);
+    usual_seconds = std::max(usual_seconds, sample.seconds);
+  }
+  // A change of the frame rate repeats some pictures once more than others, and loses no motion.
+  include(steady_motion(), std::max(seconds - period, period) / usual_seconds);
   return most;
 }
 
 Cut ShotDetector::judge(double time, double period) const {
   const double seconds = time - reference_time_;
-  const bool only_edges_changed = !change_.relit && change_.hue < kSameHues;
+  const bool only_edges_changed = !change_.relit() && change_.hue < kSameHues;
   const bool one_picture = recent_.empty() && (seconds < kQuietSeconds || seconds < 1.5 * period);
   if (one_picture && only_edges_changed) return Cut::kNone;
 
   const PictureChange usual = expected(seconds, period);
-  if (std::min(change_.moved, kMovedShare * change_.in_place) >
-      std::max(kLeastSudden + kExpectedShare * usual.moved, usual.moved + kSuddenMargin))
+  const float mismatch = std::min(change_.moved, kMovedShare * change_.in_place);
+  if (mismatch > std::max(kLeastSudden + kExpectedShare * usual.moved, usual.moved + kSuddenMargin))
     return Cut::kNewEdges;
-  if (change_.moved > kChanceMatch && change_.hue > kHueFactor * usual.hue + kHueMargin)
+  if (mismatch > kChanceMatch && (change_.hue > kColourFactor * usual.hue + kHueMargin ||
+                                  change_.light > kColourFactor * usual.light + kLightMargin)) {
     return Cut::kNewColours;
+  }
   const bool was_quiet = !recent_.empty() &&
                          time - recent_.front().time + recent_.front().seconds > kQuietSeconds &&
                          change_.beyond_captions > kJumpFactor * usual.beyond_captions;
-  const bool jumped = !change_.relit && change_.moved > kLeastJump &&
+  const bool jumped = !change_.relit() && change_.moved > kLeastJump &&
                       change_.beyond_captions > kLeastJumpBeyondCaptions;
   return was_quiet && jumped ? Cut::kJump : Cut::kNone;
 }

@@ -56,7 +56,7 @@ class ShotDetector {
   };
 
   void measure(const Planes& thumbnail, const Area& area);
-  const Sample& steady_motion() const;
+  PictureChange steady_motion() const;
   bool is_repeat(double seconds) const;
   PictureChange expected(double seconds, double period) const;
   Cut judge(double time, double period) const;
