@@ -30,10 +30,13 @@ endforeach
 gst_app_dep = dependency('gstreamer-app-1.0', include_type: 'system',
                          required: get_option('plugins'))
 
+root_include = include_directories('.')
+
 subdir('presets')
 subdir('lib')
-subdir('lib/train')
 subdir('plugins')
+subdir('media')
+subdir('trainer')
 subdir('tools')
 subdir('examples')
 subdir('tests')

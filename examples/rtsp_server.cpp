@@ -16,7 +16,7 @@
 #include <string>
 #include <vector>
 
-#include "common/owned.h"
+#include "video/owned.h"
 
 namespace {
 

@@ -16,42 +16,54 @@ if host_machine.cpu_family() == 'aarch64'
 endif
 
 lib_modules = {
-  'analysis': ['clock', 'mapper', 'picture_change', 'shots'],
-  'attention': ['colormap', 'crop_path', 'density', 'gray_map', 'gray_reader', 'overlay', 'prior',
-                'qp_offsets', 'regions', 'smoother'],
-  'core': ['codes', 'files', 'plane_math', 'product', 'settings', 'simd', 'thread_pool'],
+  'core': ['files', 'plane_math', 'product', 'settings', 'simd', 'text', 'thread_pool'],
+  'image': ['colour', 'density', 'filter', 'frame', 'gray_reader', 'picture', 'resampler',
+            'row_filter', 'row_sums', 'scaler'],
   'features': ['center_surround', 'extractor', 'hog', 'motion', 'pixels', 'rarity'],
-  'image': ['bars', 'colour', 'filter', 'frame', 'picture', 'resampler', 'row_filter', 'row_sums',
-            'scaler', 'thumbnail', 'wash'],
-  'lcksvd': ['correlator', 'feature_windows', 'omp', 'omp_model', 'stack', 'stack_model',
-             'stack_shape', 'windows', 'winograd'],
+  'model': ['model', 'model_file', 'presets', 'prior'],
+  'network': ['convolution', 'tensor', 'windows', 'winograd'],
+  'lcksvd': ['feature_windows', 'omp', 'omp_model', 'stack', 'stack_model', 'stack_shape'],
   'manifold': ['graph', 'lpp', 'manifold_model'],
-  'model': ['load', 'model', 'model_file', 'presets', 'stream'],
+  'analysis': ['bars', 'clock', 'mapper', 'picture_change', 'registry', 'shots', 'smoother',
+               'stream', 'thumbnail'],
+  'regions': ['regions'],
+  'framing': ['crop_path'],
+  'importance': ['qp_offsets'],
+  'drawing': ['blender', 'colormap', 'gray_painter', 'overlay_painter'],
 }
 lib_sources = []
-lib_headers = ['saliency.h', 'core/buffer.h', 'core/error.h', 'core/geometry.h', 'core/planes.h',
-               'core/recycler.h', 'core/step.h', 'image/frame_reader.h',
-               'analysis/scene_reader.h', 'model/analyser.h']
 foreach folder, modules : lib_modules
   foreach module : modules
     lib_sources += files(folder / module + '.cpp')
-    lib_headers += folder / module + '.h'
   endforeach
 endforeach
 
-lib_include = include_directories('.')
-libsaliency = shared_library('saliency-' + api_version, lib_sources, preset_sources,
+# The plugins, the trainer and the tests link all of the code, and take what they need of it. Only
+# programs from elsewhere use the shared library, which exports nothing but include/.
+lib_include = include_directories('.', 'include')
+libinternal = static_library('saliency-internal', lib_sources, preset_sources,
   cpp_args: [hwy_args, '-fno-math-errno', '-fno-semantic-interposition'],
+  include_directories: lib_include,
   dependencies: [eigen_dep, fmt_dep, gio_dep, glib_dep, hwy_dep, json_dep, threads_dep],
-  version: meson.project_version(),
-  install: true)
-saliency_dep = declare_dependency(link_with: libsaliency, include_directories: lib_include,
+  gnu_symbol_visibility: 'inlineshidden')
+internal_dep = declare_dependency(link_with: libinternal, include_directories: lib_include,
                                   dependencies: [fmt_dep, threads_dep])
 
-install_headers(lib_headers, subdir: 'saliency-' + api_version, preserve_path: true)
-pkgconfig.generate(libsaliency,
+libsaliency = shared_library('saliency-' + api_version, 'api/analyser.cpp', 'api/uses.cpp',
+  dependencies: internal_dep,
+  gnu_symbol_visibility: 'inlineshidden',
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'api/exports.map',
+  link_depends: 'api/exports.map',
+  link_whole: libinternal,
+  version: meson.project_version(),
+  install: true)
+saliency_dep = declare_dependency(link_with: libsaliency, include_directories: 'include')
+
+install_subdir('include', strip_directory: true,
+               install_dir: get_option('includedir') / 'saliency-' + api_version)
+pkgconfig.generate(
   name: 'saliency',
   filebase: 'saliency-' + api_version,
   description: 'Predicts where people look in pictures and video',
-  subdirs: 'saliency-' + api_version,
-  requires: 'fmt')
+  libraries: ['-L${libdir}', '-lsaliency-' + api_version],
+  subdirs: 'saliency-' + api_version)

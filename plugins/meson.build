@@ -23,32 +23,39 @@ pkgconfig.generate(libgstsaliency,
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', include_type: 'system',
                            required: false)
 analytics_args = analytics_dep.found() ? ['-DHAVE_GST_ANALYTICS'] : []
-libcommon = static_library('common', 'common/detections.cpp', 'common/element.cpp',
-  'common/frame_clock.cpp', 'common/map_meta.cpp', 'common/orientation.cpp',
-  'common/properties.cpp', 'common/region_meta.cpp', 'common/video.cpp',
-  cpp_args: analytics_args,
-  dependencies: [analytics_dep, meta_dep, saliency_dep],
+# GStreamer's frames as the library sees them. The tool reads clips with this too.
+libvideo = static_library('video', 'video/frame_clock.cpp', 'video/orientation.cpp', 'video/video.cpp',
+  dependencies: [gst_deps, internal_dep],
   gnu_symbol_visibility: 'hidden')
-common_dep = declare_dependency(link_with: libcommon, include_directories: '.',
-                                dependencies: [meta_dep, saliency_dep])
+video_dep = declare_dependency(link_with: libvideo, include_directories: '.',
+                               dependencies: [gst_deps, internal_dep])
+
+libcommon = static_library('common', 'common/detections.cpp', 'common/element.cpp',
+  'common/map_meta.cpp', 'common/properties.cpp', 'common/region_meta.cpp',
+  cpp_args: analytics_args,
+  dependencies: [analytics_dep, meta_dep, video_dep],
+  gnu_symbol_visibility: 'hidden')
+common_dep = declare_dependency(link_with: libcommon, dependencies: [meta_dep, video_dep])
 
 plugin_args = ['-DPACKAGE="@0@"'.format(meson.project_name())]
 preset_dir = get_option('datadir') / 'gstreamer-1.0' / 'presets'
 plugin_options = {
   'gnu_symbol_visibility': 'hidden',
+  # The plugin's copy of the library must not meet another in the same process.
+  'link_args': '-Wl,--exclude-libs,ALL',
   'install': true,
   'install_dir': get_option('libdir') / 'gstreamer-1.0',
   'install_rpath': rpath,
 }
 
 plugins = [shared_module('gstsaliency',
-  'saliency/analyser.cpp', 'saliency/attach.cpp', 'saliency/crop.cpp', 'saliency/crop_caps.cpp',
-  'saliency/crop_metas.cpp',
-  'saliency/features.cpp', 'saliency/features_meta.cpp', 'saliency/filter.cpp',
-  'saliency/lcksvd.cpp', 'saliency/manifold.cpp', 'saliency/map_filter.cpp',
-  'saliency/map_track.cpp', 'saliency/overlay.cpp',
-  'saliency/plugin.cpp', 'saliency/region_log.cpp', 'saliency/region_report.cpp',
-  'saliency/roi.cpp', 'saliency/stall_watch.cpp',
+  'elements/analyser.cpp', 'elements/attach.cpp', 'elements/crop.cpp', 'elements/crop_caps.cpp',
+  'elements/crop_metas.cpp',
+  'elements/features.cpp', 'elements/features_meta.cpp', 'elements/filter.cpp',
+  'elements/lcksvd.cpp', 'elements/manifold.cpp', 'elements/map_filter.cpp',
+  'elements/map_track.cpp', 'elements/overlay.cpp',
+  'elements/plugin.cpp', 'elements/region_log.cpp', 'elements/region_report.cpp',
+  'elements/roi.cpp', 'elements/stall_watch.cpp',
   cpp_args: plugin_args,
   dependencies: [common_dep, json_dep],
   kwargs: plugin_options)]

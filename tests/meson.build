@@ -10,9 +10,9 @@ test_args = ['-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')]
 quick_build = ['optimization=1']
 
 libsupport = static_library('support', 'support/footage.cpp', 'support/pictures.cpp',
-  dependencies: [glib_dep, gtest_dep, saliency_dep])
+  dependencies: [glib_dep, gtest_dep, internal_dep])
 support_dep = declare_dependency(link_with: libsupport, include_directories: '.',
-                                 dependencies: [glib_dep, gtest_dep, saliency_dep])
+                                 dependencies: [glib_dep, gtest_dep, internal_dep])
 
 test('library',
   executable('library-test', 'lib/allocation_test.cpp', 'lib/attention_test.cpp',
@@ -24,13 +24,21 @@ test('library',
     override_options: quick_build),
   suite: 'library', timeout: 600)
 
+# This one sees only the public headers and the shared library.
+test('api',
+  executable('api-test', 'api_test.cpp',
+    cpp_args: test_args,
+    dependencies: [gtest_main_dep, saliency_dep],
+    override_options: quick_build),
+  suite: 'library')
+
 if have_trainer
   test_env.prepend('PATH', meson.project_build_root() / 'tools')
   test('trainer',
-    executable('trainer-test', 'train/learning_test.cpp', 'train/table_test.cpp',
-      'train/trainer_test.cpp',
+    executable('trainer-test', 'trainer/learning_test.cpp', 'trainer/table_test.cpp',
+      'trainer/trainer_test.cpp',
       cpp_args: test_args,
-      dependencies: [gtest_main_dep, support_dep, train_dep],
+      dependencies: [gtest_main_dep, support_dep, trainer_dep],
       override_options: quick_build),
     suite: 'trainer', timeout: 600)
 endif
@@ -71,9 +79,9 @@ endif
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
 if python.found() and have_trainer and have_x264 and have_examples
   test_env.set('SALIENCY_BUILD', meson.project_build_root())
-  foreach name : ['clips', 'commands', 'data_sets', 'examples', 'manual']
+  foreach name : ['clips', 'commands', 'data_sets', 'examples', 'layout', 'manual']
     test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], env: test_env,
-         workdir: meson.current_source_dir() / 'cli', depends: [plugins, tool],
+         workdir: meson.current_source_dir() / 'cli', depends: [libsaliency, plugins, tool],
          suite: 'programs', timeout: 600)
   endforeach
 endif

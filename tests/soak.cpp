@@ -13,13 +13,14 @@
 #include <span>
 #include <vector>
 
-#include "common/owned.h"
 #include "core/error.h"
 #include "core/settings.h"
+#include "video/owned.h"
 
 namespace {
 
 using saliency::Error;
+using saliency::InputError;
 using saliency::gst::Owned;
 
 const char* const kLaunch =
@@ -48,7 +49,7 @@ class Soak {
  public:
   Soak()
       : pipeline_(gst_parse_launch_full(kLaunch, nullptr, GST_PARSE_FLAG_FATAL_ERRORS, nullptr)) {
-    if (!pipeline_) throw Error("an element is missing");
+    if (!pipeline_) throw InputError("an element is missing");
     count("source", "src", frames_[0]);
     count("coded", "sink", frames_[1]);
     count("drawn", "sink", frames_[2]);
@@ -73,10 +74,10 @@ class Soak {
                  static_cast<double>(heap.uordblks + heap.hblkhd) / (1 << 20));
     }
     gst_element_send_event(pipeline_.get(), gst_event_new_eos());
-    if (!watch(60 * GST_SECOND)) throw Error("the pipeline does not end");
+    if (!watch(60 * GST_SECOND)) throw InputError("the pipeline does not end");
     fmt::print("frames: {} made, {} encoded, {} drawn\n", frames_[0].load(), frames_[1].load(),
                frames_[2].load());
-    if (frames_[1] != frames_[0] || frames_[2] != frames_[0]) throw Error("frames were lost");
+    if (frames_[1] != frames_[0] || frames_[2] != frames_[0]) throw InputError("frames were lost");
     return memory;
   }
 
@@ -122,7 +123,7 @@ class Soak {
     if (!message || GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_EOS) return message != nullptr;
     g_autoptr(GError) error = nullptr;
     gst_message_parse_error(message.get(), &error, nullptr);
-    throw Error("{}: {}", GST_MESSAGE_SRC_NAME(message.get()), error->message);
+    throw InputError("{}: {}", GST_MESSAGE_SRC_NAME(message.get()), error->message);
   }
 
   std::array<std::atomic<int>, 3> frames_{};
@@ -131,7 +132,7 @@ class Soak {
 
 void check_leaks() {
   GList* tracers = gst_tracing_get_active_tracers();
-  if (tracers == nullptr) throw Error("the leak tracer is not installed");
+  if (tracers == nullptr) throw InputError("the leak tracer is not installed");
   GstStructure* answer = nullptr;
   g_signal_emit_by_name(tracers->data, "get-live-objects", &answer);
   g_list_free_full(tracers, gst_object_unref);
@@ -139,7 +140,7 @@ void check_leaks() {
   const guint count = gst_value_list_get_size(gst_structure_get_value(answer, "live-objects-list"));
   fmt::print("objects left alive: {}\n", count);
   g_autofree char* list = count > 0 ? gst_structure_to_string(answer) : nullptr;
-  if (count > 0) throw Error("objects leaked: {}", list);
+  if (count > 0) throw InputError("objects leaked: {}", list);
 }
 
 void check_memory(std::span<const double> cycles) {
@@ -152,7 +153,7 @@ void check_memory(std::span<const double> cycles) {
   const double late = mean(cycles.last(fifth));
   fmt::print("memory: {:.1f} MiB after warm-up, {:.1f} MiB at the end ({:+.1f}%)\n", early, late,
              100 * (late / early - 1));
-  if (late > 1.02 * early) throw Error("memory grew by more than 2%");
+  if (late > 1.02 * early) throw InputError("memory grew by more than 2%");
 }
 
 }  // namespace
@@ -162,7 +163,7 @@ int main(int argc, char** argv) {
     g_setenv("GST_TRACERS", "leaks", TRUE);
     gst_init(nullptr, nullptr);
     const double minutes = argc > 1 ? saliency::parse_number(argv[1]).value_or(0) : 30;
-    if (minutes <= 0 || minutes > 1e5) throw Error("usage: soak [MINUTES]");
+    if (minutes <= 0 || minutes > 1e5) throw InputError("usage: soak [MINUTES]");
     const std::vector<double> memory = Soak().run(
         std::max(1, static_cast<int>(minutes * 60 * GST_SECOND / kChangeEvery / kChangesInCycle)));
     check_leaks();

@@ -10,10 +10,10 @@
 #include "clip_table.h"
 #include "commands.h"
 #include "core/error.h"
-#include "train/clip_reader.h"
-#include "train/media.h"
-#include "train/rate_curve.h"
-#include "train/scores.h"
+#include "media/clip_reader.h"
+#include "media/pictures.h"
+#include "trainer/scores/rate_curve.h"
+#include "trainer/scores/scores.h"
 
 namespace saliency::tool {
 namespace {
@@ -54,7 +54,7 @@ class Trial {
         elements);
     GstElement* parsed =
         gst_parse_launch_full(launch.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
-    if (parsed == nullptr) throw Error("cannot run \"{}\": {}", elements, error->message);
+    if (parsed == nullptr) throw InputError("cannot run \"{}\": {}", elements, error->message);
     pipeline_ = GST_ELEMENT(gst_object_ref_sink(parsed));
   }
   ~Trial() {
@@ -122,9 +122,9 @@ class Trial {
       g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
       g_autoptr(GError) error = nullptr;
       if (message != nullptr) gst_message_parse_error(message, &error, nullptr);
-      if (error != nullptr) throw Error("{}", error->message);
+      if (error != nullptr) throw InputError("{}", error->message);
       if (gst_app_sink_is_eos(GST_APP_SINK(sink)))
-        throw Error("fewer frames came out of the encoder than went in");
+        throw InputError("fewer frames came out of the encoder than went in");
     }
   }
 
@@ -133,7 +133,7 @@ class Trial {
     GstVideoFrame frame;
     if (!gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
         !gst_video_frame_map(&frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
-      throw Error("a decoded frame cannot be read");
+      throw InputError("a decoded frame cannot be read");
     }
     cv::Mat luma =
         cv::Mat(info.height, info.width, CV_8U, frame.data[0], frame.info.stride[0]).clone();
@@ -168,7 +168,7 @@ void bits(Options& options) {
            .parse("", "Measure the change in bits, in percent, against x264enc at equal quality.")
            .empty() ||
       data.empty()) {
-    throw Error("bits needs one --data DIR");
+    throw InputError("bits needs one --data DIR");
   }
   gst_init(nullptr, nullptr);
   ThreadPool pool(0);

@@ -5,18 +5,19 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
-#include "train/text.h"
+#include "core/text.h"
 
 namespace saliency::tool {
 
 DataSet read_clips(const std::string& folder, ThreadPool& pool) {
   DataSet set = read_data_set(folder, pool);
-  if (!set.clips) throw Error("{}: this command needs clips, not still pictures", folder);
+  if (!set.clips) throw InputError("{}: this command needs clips, not still pictures", folder);
   return set;
 }
 
 void ClipTable::print(bool json) const {
-  if (rows_.empty()) throw Error("no frame has five fixations in progress, so none can be scored");
+  if (rows_.empty())
+    throw InputError("no frame has five fixations in progress, so none can be scored");
   std::vector<double> means(columns_.size());
   for (const auto& [name, figures] : rows_) {
     for (size_t i = 0; i < means.size(); ++i)

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "train/data_set.h"
+#include "trainer/data/data_set.h"
 
 namespace saliency::tool {
 

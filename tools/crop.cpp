@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-#include "attention/crop_path.h"
+#include "analysis/registry.h"
 #include "clip_table.h"
 #include "commands.h"
 #include "core/error.h"
-#include "model/load.h"
-#include "train/evaluation.h"
+#include "framing/crop_path.h"
+#include "trainer/scores/evaluation.h"
 
 namespace saliency::tool {
 namespace {
@@ -22,12 +22,12 @@ double parse_aspect(const std::string& text) {
   const double height =
       mark == std::string::npos ? 1 : parse_number(text.substr(mark + 1)).value_or(0);
   if (width <= 0 || height <= 0 || width > 100 * height || height > 100 * width) {
-    throw Error("--aspect-ratio is \"{}\"; it must be like 9/16, from 1/100 to 100/1", text);
+    throw InputError("--aspect-ratio is \"{}\"; it must be like 9/16, from 1/100 to 100/1", text);
   }
   return width / height;
 }
 
-std::vector<Rect> follow(const Stimulus& clip, Size window, Analyser& analyser,
+std::vector<Rect> follow(const Stimulus& clip, Size window, FrameAnalyser& analyser,
                          const CropOptions& options, double look_ahead) {
   CropPath path;
   path.configure(clip.size, window);
@@ -96,7 +96,7 @@ void crop(Options& options) {
   if (!options.parse("", "Measure how much of viewers' gaze saliencycrop's window keeps.")
            .empty() ||
       data.empty()) {
-    throw Error("crop needs one --data DIR");
+    throw InputError("crop needs one --data DIR");
   }
   const double aspect = parse_aspect(aspect_text);
   const auto model = load_model(name);
@@ -107,7 +107,7 @@ void crop(Options& options) {
   std::vector<std::optional<CropScores>> results(set.stimuli.size());
   pool.for_each(static_cast<int>(results.size()), [&](int i, int) {
     const Stimulus& clip = set.stimuli[i];
-    Analyser analyser(model, analysis);
+    FrameAnalyser analyser(model, analysis);
     results[i] = score(clip, follow(clip, crop_size(clip.size, aspect, clip.pixel_aspect), analyser,
                                     cropping, look_ahead));
   });

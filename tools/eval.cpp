@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/registry.h"
 #include "commands.h"
 #include "core/error.h"
-#include "model/load.h"
-#include "train/contact_sheet.h"
-#include "train/evaluation.h"
-#include "train/media.h"
+#include "media/pictures.h"
+#include "trainer/scores/contact_sheet.h"
+#include "trainer/scores/evaluation.h"
 
 namespace saliency::tool {
 namespace {
@@ -43,7 +43,7 @@ void eval(Options& options) {
   if (!options.parse("", "Score a model against recorded gaze, beside a centred Gaussian.")
            .empty() ||
       data.empty()) {
-    throw Error("eval needs one --data DIR");
+    throw InputError("eval needs one --data DIR");
   }
 
   const auto model = load_model(name);

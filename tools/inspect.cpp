@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
+#include "analysis/registry.h"
+#include "atom_picture.h"
 #include "commands.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "lcksvd/stack_shape.h"
-#include "model/load.h"
-#include "train/atom_picture.h"
-#include "train/media.h"
-#include "train/text.h"
+#include "media/pictures.h"
 
 namespace saliency::tool {
 
@@ -16,7 +16,7 @@ void inspect(Options& options) {
   options.add("picture", "Draw the atoms or filters", "FILE", picture);
   options.add_force(force);
   const auto words = options.parse("MODEL", "Describe a built-in model or a model file.");
-  if (words.size() != 1) throw Error("inspect needs one MODEL");
+  if (words.size() != 1) throw InputError("inspect needs one MODEL");
   const ModelFile file = read_model_file(words[0]);
   refuse_overwriting(picture, std::array<std::filesystem::path, 1>{words[0]});
   refuse_replacing(picture, force);

@@ -29,9 +29,7 @@ constexpr std::array kCommands{
     Command{"predict", predict, "Write the maps of pictures"},
     Command{"inspect", inspect, "Describe a model"},
     Command{"crop", crop, "Measure the gaze that saliencycrop keeps"},
-#ifdef HAVE_GSTREAMER
     Command{"bits", bits, "Measure the bits that saliencyx264enc saves"},
-#endif
 };
 
 void print_usage(FILE* to) {
@@ -49,13 +47,14 @@ void run(const std::vector<std::string>& words) {
     fmt::print("gst-saliency {}\n", SALIENCY_VERSION);
   } else {
     const auto* command = std::ranges::find(kCommands, name, &Command::name);
-    if (command == kCommands.end()) throw Error("there is no command \"{}\"; see --help", name);
+    if (command == kCommands.end())
+      throw InputError("there is no command \"{}\"; see --help", name);
     g_set_prgname(("gst-saliency " + name).c_str());
     Options options(words);
     command->run(options);
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw Error("cannot write the output: {}", g_strerror(errno));
+    throw InputError("cannot write the output: {}", g_strerror(errno));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <opencv2/core.hpp>
 
 #include "core/error.h"
-#include "train/text.h"
+#include "core/text.h"
 
 namespace saliency::tool {
 
@@ -99,7 +99,7 @@ std::vector<std::string> Options::parse(const char* usage, const char* summary) 
   g_auto(GStrv) words = g_strv_builder_end(builder);
   g_autoptr(GError) error = nullptr;
   if (!g_option_context_parse_strv(context, &words, &error))
-    throw Error("{}; see --help", error->message);
+    throw InputError("{}; see --help", error->message);
 
   const auto listed = [](GStrv values) {
     return values != nullptr ? std::vector<std::string>(values, values + g_strv_length(values))
@@ -129,13 +129,13 @@ void refuse_overwriting(const std::filesystem::path& output,
   if (!exists(output, ignored)) return;
   for (const std::filesystem::path& input : inputs) {
     if (equivalent(output, input, ignored))
-      throw Error("{} is an input, so it will not be overwritten", output.string());
+      throw InputError("{} is an input, so it will not be overwritten", output.string());
   }
 }
 
 void refuse_replacing(const std::filesystem::path& output, bool force) {
   if (std::error_code ignored; !force && exists(symlink_status(output, ignored)))
-    throw Error("{} exists; add --force to replace it", output.string());
+    throw InputError("{} exists; add --force to replace it", output.string());
 }
 
 }  // namespace saliency::tool

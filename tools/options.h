@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "model/analyser.h"
+#include "analysis/frame_analyser.h"
 
 namespace saliency::tool {
 

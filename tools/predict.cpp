@@ -3,13 +3,13 @@
 #include <atomic>
 #include <map>
 
-#include "attention/gray_map.h"
-#include "attention/overlay.h"
+#include "analysis/registry.h"
 #include "commands.h"
 #include "core/error.h"
-#include "model/load.h"
-#include "train/media.h"
-#include "train/text.h"
+#include "core/text.h"
+#include "drawing/gray_painter.h"
+#include "drawing/overlay_painter.h"
+#include "media/pictures.h"
 
 namespace saliency::tool {
 namespace {
@@ -28,18 +28,19 @@ std::vector<fs::path> output_paths(const std::vector<std::string>& images, const
     // Folded, because the folder may be on a file system that ignores letter case.
     if (const auto [owner, fresh] = owners.emplace(folded(path.filename().string()), image);
         !fresh) {
-      throw Error("{} and {} would both be written to {}", owner->second, image, path.string());
+      throw InputError("{} and {} would both be written to {}", owner->second, image,
+                       path.string());
     }
     if (inputs.contains(weakly_canonical(path)))
-      throw Error("{} is an input, so it will not be overwritten", path.string());
+      throw InputError("{} is an input, so it will not be overwritten", path.string());
   }
   return paths;
 }
 
-cv::Mat draw(cv::Mat image, Analyser& analyser, bool overlay) {
+cv::Mat draw(cv::Mat image, FrameAnalyser& analyser, bool overlay) {
   const Density& density = analyser.analyse(frame_of(image));
   if (overlay) {
-    Overlay().draw(density, {}, {}, frame_of(image));
+    OverlayPainter().draw(density, {}, {}, frame_of(image));
     return image;
   }
   cv::Mat map(image.size(), CV_16U);
@@ -62,19 +63,19 @@ void predict(Options& options) {
   options.add_force(force);
   const auto images =
       options.parse("IMAGE...", "Write each picture's map as a 16-bit DIR/<stem>.png.");
-  if (images.empty() || folder.empty()) throw Error("predict needs IMAGE... -o DIR");
+  if (images.empty() || folder.empty()) throw InputError("predict needs IMAGE... -o DIR");
 
   const auto model = load_model(name);
   const std::vector<fs::path> paths = output_paths(images, folder, name);
   for (const fs::path& path : paths) refuse_replacing(path, force);
   if (std::error_code failure; !fs::create_directories(folder, failure) && failure) {
-    throw Error("cannot make the folder {}: {}", folder, failure.message());
+    throw InputError("cannot make the folder {}: {}", folder, failure.message());
   }
   ThreadPool pool(0);
-  std::vector<std::unique_ptr<Analyser>> analysers(pool.size());
+  std::vector<std::unique_ptr<FrameAnalyser>> analysers(pool.size());
   std::atomic<int> failures = 0;
   pool.for_each(static_cast<int>(images.size()), [&](int i, int thread) {
-    if (!analysers[thread]) analysers[thread] = std::make_unique<Analyser>(model, analysis);
+    if (!analysers[thread]) analysers[thread] = std::make_unique<FrameAnalyser>(model, analysis);
     try {
       write_image(paths[i], draw(read_image(images[i]), *analysers[thread], overlay));
     } catch (const Error& error) {
@@ -85,7 +86,8 @@ void predict(Options& options) {
       ++failures;
     }
   });
-  if (failures > 0) throw Error("{} of {} pictures got no map", failures.load(), images.size());
+  if (failures > 0)
+    throw InputError("{} of {} pictures got no map", failures.load(), images.size());
 }
 
 }  // namespace saliency::tool

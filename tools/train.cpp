@@ -2,12 +2,12 @@
 
 #include <unistd.h>
 
+#include "analysis/registry.h"
 #include "commands.h"
 #include "core/error.h"
 #include "core/files.h"
-#include "model/load.h"
-#include "train/evaluation.h"
-#include "train/recipe.h"
+#include "trainer/recipe.h"
+#include "trainer/scores/evaluation.h"
 
 namespace saliency::tool {
 namespace {
@@ -17,10 +17,10 @@ namespace fs = std::filesystem;
 // Better now than after half an hour of training.
 void check_writable(const fs::path& output) {
   const fs::path folder = absolute(output).parent_path();
-  if (is_directory(output)) throw Error("cannot write {}: it is a folder", output.string());
+  if (is_directory(output)) throw InputError("cannot write {}: it is a folder", output.string());
   if (!is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
-    throw Error("cannot write {}: {} is not a folder that can be written to", output.string(),
-                folder.string());
+    throw InputError("cannot write {}: {} is not a folder that can be written to", output.string(),
+                     folder.string());
   }
 }
 
@@ -44,7 +44,7 @@ void train(Options& options) {
   const auto words = options.parse(
       "RECIPE", "Train a model. RECIPE is a file, or a built-in one such as lcksvd/default.");
   if (words.size() != 1 || data.empty() || output.empty())
-    throw Error("train needs RECIPE --data DIR... -o MODEL");
+    throw InputError("train needs RECIPE --data DIR... -o MODEL");
 
   const Recipe recipe = Recipe::load(words[0], changes);
   check_writable(output);
@@ -66,8 +66,8 @@ void train(Options& options) {
 
   const fs::path checkpoint = output + ".checkpoint";
   if (!resume && exists(checkpoint)) {
-    throw Error("{} holds an interrupted run; add --resume to go on with it, or delete it",
-                checkpoint.string());
+    throw InputError("{} holds an interrupted run; add --resume to go on with it, or delete it",
+                     checkpoint.string());
   }
   Job job(pool, report, Job::Checkpoints{.path = checkpoint, .resume = resume});
   const std::string bytes = saliency::train(recipe, sets, checks, job).serialise();

@@ -2,8 +2,8 @@
 
 #include "analysis/mapper.h"
 
+#include "analysis/thumbnail.h"
 #include "core/plane_math.h"
-#include "image/thumbnail.h"
 
 namespace saliency {
 

@@ -4,18 +4,12 @@
 
 #include <memory>
 
-#include "attention/density.h"
-#include "attention/smoother.h"
+#include "analysis/smoother.h"
+#include "image/density.h"
 #include "model/model.h"
+#include "saliency/analyser.h"
 
 namespace saliency {
-
-struct AnalyserOptions {
-  double center_bias = 1;   ///< The power to which the model's centre prior is raised.
-  double smoothing = 0.3;   ///< Seconds; 0 is off.
-  double region_boost = 0;  ///< The share of attention that goes to Scene::regions, below 1.
-  int threads = 1;          ///< 0 takes one for each processor. The result does not depend on it.
-};
 
 /// The part of an analysis that needs no frame, and so can run in the background: it runs the
 /// model on a scene, applies the prior, and smooths. One thread at a time may use it.

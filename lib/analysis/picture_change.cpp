@@ -6,7 +6,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "image/thumbnail.h"
+#include "analysis/thumbnail.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "analysis/picture_change.cpp"

@@ -2,8 +2,8 @@
 
 #pragma once
 
+#include "analysis/frame_reader.h"
 #include "analysis/shots.h"
-#include "image/frame_reader.h"
 #include "model/model.h"
 
 namespace saliency {

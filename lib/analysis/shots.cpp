@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "image/thumbnail.h"
+#include "analysis/thumbnail.h"
 
 namespace saliency {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "analysis/clock.h"
 #include "analysis/picture_change.h"
-#include "attention/density.h"
 #include "core/step.h"
+#include "image/density.h"
 
 namespace saliency {
 

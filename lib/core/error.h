@@ -4,9 +4,9 @@
 
 #include <fmt/format.h>
 
-#include <source_location>
-#include <stdexcept>
 #include <utility>
+
+#include "saliency/error.h"
 
 namespace saliency {
 
@@ -22,21 +22,12 @@ struct LocatedFormat {
   std::source_location where;
 };
 
-/// A fault in the user's input. what() is a sentence that names the cause.
-class Error : public std::runtime_error {
+/// The Error that the library's own code throws, with its text formatted as by fmt::format().
+class InputError : public Error {
  public:
   template <typename... Args>
-  explicit Error(LocatedFormat<std::type_identity_t<Args>...> text, Args&&... args)
-      : std::runtime_error(fmt::format(text.format, std::forward<Args>(args)...)),
-        where_(text.where) {}
-  Error(std::source_location where, const std::string& text)
-      : std::runtime_error(text), where_(where) {}
-
-  /// The line of the source that found the fault.
-  const std::source_location& where() const { return where_; }
-
- private:
-  std::source_location where_;
+  explicit InputError(LocatedFormat<std::type_identity_t<Args>...> text, Args&&... args)
+      : Error(fmt::format(text.format, std::forward<Args>(args)...), text.where) {}
 };
 
 /// Runs `step`, and puts `name`, which says where the fault is, before any Error from it.
@@ -45,7 +36,7 @@ auto naming(std::string_view name, const Step& step) {
   try {
     return step();
   } catch (const Error& error) {
-    throw Error(error.where(), fmt::format("{}: {}", name, error.what()));
+    throw Error(fmt::format("{}: {}", name, error.what()), error.where());
   }
 }
 

@@ -10,19 +10,19 @@ namespace saliency {
 
 std::string read_file(const std::filesystem::path& path, size_t limit) {
   if (std::error_code ignored; is_directory(path, ignored)) {
-    throw Error("{}: this is a folder, not a file", path.string());
+    throw InputError("{}: this is a folder, not a file", path.string());
   }
   std::error_code failure;
   const auto size = file_size(path, failure);
-  if (failure) throw Error("{}: {}", path.string(), failure.message());
+  if (failure) throw InputError("{}: {}", path.string(), failure.message());
   if (size > limit) {
-    throw Error("{}: the file has {} bytes; the limit is {}", path.string(), size, limit);
+    throw InputError("{}: the file has {} bytes; the limit is {}", path.string(), size, limit);
   }
   g_autofree char* contents = nullptr;
   g_autoptr(GError) error = nullptr;
   gsize length = 0;
   if (!g_file_get_contents(path.c_str(), &contents, &length, &error)) {
-    throw Error("{}", error->message);
+    throw InputError("{}", error->message);
   }
   return {contents, length};
 }
@@ -30,12 +30,12 @@ std::string read_file(const std::filesystem::path& path, size_t limit) {
 void write_file(const std::filesystem::path& path, std::string_view contents) {
   // The rename would put a file in the place of a device or a pipe.
   if (std::error_code ignored; exists(path, ignored) && !is_regular_file(path, ignored)) {
-    throw Error("cannot write {}: it is not a regular file", path.string());
+    throw InputError("cannot write {}: it is not a regular file", path.string());
   }
   g_autoptr(GError) error = nullptr;
   if (!g_file_set_contents_full(path.c_str(), contents.data(), std::ssize(contents),
                                 G_FILE_SET_CONTENTS_CONSISTENT, 0666, &error)) {
-    throw Error("cannot write {}: {}", path.string(), error->message);
+    throw InputError("cannot write {}: {}", path.string(), error->message);
   }
 }
 

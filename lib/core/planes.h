@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/buffer.h"
-#include "core/geometry.h"
+#include "saliency/geometry.h"
 
 namespace saliency {
 
@@ -60,13 +60,5 @@ class Planes {
   int stride_ = 0;
   Buffer<float> values_;
 };
-
-/// Calls `visit(x, y)` for each cell, row by row.
-template <typename Visit>
-void for_each_cell(Size size, const Visit& visit) {
-  for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) visit(x, y);
-  }
-}
 
 }  // namespace saliency

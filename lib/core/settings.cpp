@@ -41,7 +41,7 @@ std::string Settings::text(const std::string& key,
                            const std::optional<std::string>& fallback) const {
   note_read(key);
   if (const auto found = values_.find(key); found != values_.end()) return found->second;
-  if (!fallback) throw Error("{} is missing", key);
+  if (!fallback) throw InputError("{} is missing", key);
   return *fallback;
 }
 
@@ -49,21 +49,22 @@ double Settings::number(const std::string& key, Limits<double> limits) const {
   if (!has(key) && limits.fallback) return *limits.fallback;
   const auto value = parse_number(text(key));
   if (!value || *value < limits.least || *value > limits.most) {
-    throw Error("{} is \"{}\"; it must be a number from {} to {}", key, text(key), limits.least,
-                limits.most);
+    throw InputError("{} is \"{}\"; it must be a number from {} to {}", key, text(key),
+                     limits.least, limits.most);
   }
   return *value;
 }
 
 int Settings::integer(const std::string& key, Limits<int> limits) const {
   const double value = number(key, {1.0 * limits.least, 1.0 * limits.most, limits.fallback});
-  if (value != std::floor(value)) throw Error("{} is {}; it must be a whole number", key, value);
+  if (value != std::floor(value))
+    throw InputError("{} is {}; it must be a whole number", key, value);
   return static_cast<int>(value);
 }
 
 bool Settings::flag(const std::string& key, std::optional<bool> fallback) const {
   if (!has(key) && fallback) return *fallback;
-  if (!has(key)) throw Error("{} is missing", key);
+  if (!has(key)) throw InputError("{} is missing", key);
   return choice(key, {"true", "false"}) == "true";
 }
 
@@ -71,7 +72,8 @@ std::string Settings::choice(const std::string& key,
                              const std::vector<std::string>& choices) const {
   std::string value = lower_case(text(key, choices.front()));
   if (std::ranges::find(choices, value) == choices.end()) {
-    throw Error("{} is \"{}\"; it must be one of: {}", key, text(key), fmt::join(choices, ", "));
+    throw InputError("{} is \"{}\"; it must be one of: {}", key, text(key),
+                     fmt::join(choices, ", "));
   }
   return value;
 }
@@ -83,7 +85,7 @@ std::vector<std::string> Settings::words(const std::string& key) const {
 
 void CheckedSettings::reject_unread(std::string_view subject) const {
   for (const auto& [key, value] : values()) {
-    if (!read_.contains(key)) throw Error("{} is not a known setting of {}", key, subject);
+    if (!read_.contains(key)) throw InputError("{} is not a known setting of {}", key, subject);
   }
 }
 
@@ -95,7 +97,7 @@ Settings parse_key_file(std::string_view lines) {
   g_autoptr(GError) error = nullptr;
   if (!g_key_file_load_from_data(file, text.data(), text.size(), G_KEY_FILE_KEEP_TRANSLATIONS,
                                  &error)) {
-    throw Error("{}", error->message);
+    throw InputError("{}", error->message);
   }
   Settings settings;
   g_auto(GStrv) groups = g_key_file_get_groups(file, nullptr);

@@ -30,8 +30,8 @@ int64_t capped(std::string_view name) {
       return (supported() & ~(target - 1)) | HWY_STATIC_TARGET;
     }
   }
-  throw Error("\"{}\" is not an instruction set; the best one here is {}", name,
-              hwy::TargetName(best_of(supported())));
+  throw InputError("\"{}\" is not an instruction set; the best one here is {}", name,
+                   hwy::TargetName(best_of(supported())));
 }
 
 struct Choice {

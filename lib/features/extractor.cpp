@@ -45,7 +45,7 @@ FeatureSpec FeatureSpec::read(const Settings& settings) {
   spec.colour = settings.flag("features.colour", spec.colour);
   spec.rarity = settings.flag("features.rarity", spec.rarity);
   spec.pixels = settings.flag("features.pixels", spec.pixels);
-  if (spec.channels() == 0) throw Error("every group of features is turned off");
+  if (spec.channels() == 0) throw InputError("every group of features is turned off");
   return spec;
 }
 

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "core/planes.h"
-#include "image/frame.h"
+#include "saliency/frame.h"
 
 namespace saliency {
 

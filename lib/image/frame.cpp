@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-#include "image/frame.h"
+#include "saliency/frame.h"
 
 #include <cmath>
 #include <cstring>
@@ -90,7 +90,7 @@ const PixelFormat& PixelFormat::named(std::string_view name) {
   for (const PixelFormat& format : kFormats) {
     if (format.name == name) return format;
   }
-  throw Error("the pixel format {} is not supported", name);
+  throw InputError("the pixel format {} is not supported", name);
 }
 
 Area Orientation::apply(Area area) const {
@@ -120,7 +120,7 @@ std::array<float, 3> FrameLayout::encode(std::array<float, 3> rgb) const {
   return values;
 }
 
-void Frame::write(int component, int x, int y, float value) const {
+void MutableFrame::write(int component, int x, int y, float value) const {
   const PixelFormat& format = *layout.format;
   const long level = std::lrint(value / static_cast<float>(1 << format.shift));
   const long stored = std::clamp(level, 0L, (1L << format.depth) - 1) << format.shift;
@@ -132,25 +132,38 @@ void Frame::write(int component, int x, int y, float value) const {
 void Frame::check() const {
   const auto [width, height] = layout.size;
   if (width < 1 || height < 1 || width > kMaxFrameSide || height > kMaxFrameSide) {
-    throw Error("the frame is {}x{}; each side must be 1 to {} pixels", width, height,
-                kMaxFrameSide);
+    throw InputError("the frame is {}x{}; each side must be 1 to {} pixels", width, height,
+                     kMaxFrameSide);
   }
   const Rect shown = visible();
   if (shown.x < 0 || shown.y < 0 || shown.width > width - shown.x ||
       shown.height > height - shown.y) {
-    throw Error("the crop rectangle reaches outside the {}x{} frame", width, height);
+    throw InputError("the crop rectangle reaches outside the {}x{} frame", width, height);
   }
-  if (layout.format == nullptr) throw Error("the frame has no pixel format");
+  if (!(layout.pixel_aspect > 0) || !std::isfinite(layout.pixel_aspect))
+    throw InputError("the frame's pixel aspect is {}; it must be above 0", layout.pixel_aspect);
+  if (layout.format == nullptr) throw InputError("the frame has no pixel format");
   for (int plane = 0; plane < layout.format->plane_count(); ++plane) {
     const int bytes = layout.format->samples_of({0, 0, width, height}, plane).width *
                       layout.format->sample_bytes();
     if (planes[plane] == nullptr || std::abs(strides[plane]) < bytes) {
-      throw Error("plane {} of the frame has rows shorter than its {} bytes", plane, bytes);
+      throw InputError("plane {} of the frame has rows shorter than its {} bytes", plane, bytes);
     }
   }
 }
 
-void copy_window(const Frame& from, const Rect& window, const Frame& to) {
+void copy_window(const Frame& from, const Rect& window, const MutableFrame& to) {
+  Frame{from.layout, from.planes, from.strides, window}.check();
+  to.check();
+  if (to.layout.format != from.layout.format || to.layout.size.width < window.width ||
+      to.layout.size.height < window.height) {
+    throw InputError("a {}x{} window of {} does not fit a {}x{} frame of {}", window.width,
+                     window.height, from.layout.format->name, to.layout.size.width,
+                     to.layout.size.height, to.layout.format->name);
+  }
+  const Component& chroma = from.layout.format->components[1];
+  if (window.x % (1 << chroma.shift_x) != 0 || window.y % (1 << chroma.shift_y) != 0)
+    throw InputError("the window's corner, {},{}, is not on the chroma grid", window.x, window.y);
   const PixelFormat& format = *from.layout.format;
   const ptrdiff_t bytes = format.sample_bytes();
   for (int plane = 0; plane < format.plane_count(); ++plane) {

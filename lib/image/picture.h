@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/planes.h"
-#include "image/frame.h"
+#include "saliency/frame.h"
 
 namespace saliency {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "features/extractor.h"
-#include "lcksvd/windows.h"
+#include "network/windows.h"
 
 namespace saliency {
 

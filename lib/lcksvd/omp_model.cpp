@@ -15,9 +15,10 @@ OmpShape OmpShape::read(const Settings& settings) {
       settings.integer("dictionary.atoms", {2 * shape.features.scales, 4096, shape.atoms});
   shape.sparsity = settings.integer("dictionary.sparsity", {1, 128, shape.sparsity});
   shape.blur = settings.number("map.blur", {0, 16, shape.blur});
-  if (shape.window % 2 == 0) throw Error("dictionary.window is {}; it must be odd", shape.window);
+  if (shape.window % 2 == 0)
+    throw InputError("dictionary.window is {}; it must be odd", shape.window);
   if (FeatureWindows::local_channels(shape.features) == 0) {
-    throw Error("the dictionary needs features besides centre-surround");
+    throw InputError("the dictionary needs features besides centre-surround");
   }
   return shape;
 }
@@ -42,10 +43,10 @@ OmpModel::OmpModel(const ModelFile& file) : Model(file), shape_(OmpShape::read(f
     by_term[term * atoms + atom] = dictionary[atom * length + term];
   });
   const int pooled = FeatureWindows::pooled_channels(shape_.features);
-  local_ = Correlator(by_term, shape_.window * shape_.window,
-                      FeatureWindows::local_channels(shape_.features), atoms, Precision::kInt16);
-  pooled_ = Correlator(std::span(by_term).last(static_cast<size_t>(pooled) * atoms), 1, pooled,
-                       atoms, Precision::kInt16);
+  local_ = Convolution(by_term, shape_.window * shape_.window,
+                       FeatureWindows::local_channels(shape_.features), atoms, Precision::kInt16);
+  pooled_ = Convolution(std::span(by_term).last(static_cast<size_t>(pooled) * atoms), 1, pooled,
+                        atoms, Precision::kInt16);
 }
 
 double OmpModel::cost() const {

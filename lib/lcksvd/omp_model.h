@@ -2,9 +2,9 @@
 
 #pragma once
 
-#include "lcksvd/correlator.h"
 #include "lcksvd/omp.h"
 #include "model/model.h"
+#include "network/convolution.h"
 
 namespace saliency {
 
@@ -35,8 +35,8 @@ class OmpModel : public Model {
   friend class OmpPredictor;
 
   OmpShape shape_;
-  Correlator local_;
-  Correlator pooled_;
+  Convolution local_;
+  Convolution pooled_;
   Gram gram_;
   std::vector<float> weights_;
 };

@@ -8,17 +8,17 @@
 
 namespace saliency {
 
-static_assert(StackShape::kMostAtoms <= WinogradCorrelator::kMostChannels);
+static_assert(StackShape::kMostAtoms <= WinogradConvolution::kMostChannels);
 
 Stack::Stack(StackShape stack_shape, std::vector<float> weights, Precision wanted)
     : shape(std::move(stack_shape)), parameters(std::move(weights)), precision(wanted) {
   for (const Layer& layer : shape.layers) {
     const auto atoms = layer.atoms.of(parameters);
     if (precision == Precision::kInt16 && layer.window.side == 3) {
-      correlators.emplace_back(WinogradCorrelator(atoms, layer.inputs, shape.atoms));
+      correlators.emplace_back(WinogradConvolution(atoms, layer.inputs, shape.atoms));
     } else {
       correlators.emplace_back(
-          Correlator(atoms, layer.window.taps(), layer.inputs, shape.atoms, precision));
+          Convolution(atoms, layer.window.taps(), layer.inputs, shape.atoms, precision));
     }
   }
 }
@@ -38,7 +38,7 @@ void StackPass::gather_channels(const Stack& stack, const Planes& features, cons
   }
 }
 
-const float* StackPass::bias_of(const Stack& stack, const Layer& layer, const Codes& input,
+const float* StackPass::bias_of(const Stack& stack, const Layer& layer, const Tensor& input,
                                 Record& record) {
   const auto bias = layer.bias.of(stack.parameters);
   if (layer.context.size == 0) return bias.data();
@@ -62,7 +62,7 @@ void StackPass::run(const Stack& stack, const Features& features, std::span<cons
     const StackStep& step = shape.steps[i];
     const Layer& layer = shape.layers[step.layer];
     Record& record = records_[i];
-    Codes& codes = codes_[step.scale];
+    Tensor& codes = codes_[step.scale];
     if (step.first) {
       gather_channels(stack, features.scales[step.scale],
                       shape.motion ? &motion[step.scale] : nullptr);
@@ -78,10 +78,10 @@ void StackPass::run(const Stack& stack, const Features& features, std::span<cons
                       .addend = step.first ? nullptr : codes.at(0, 0),
                       .rectify = true};
     const auto& correlator = stack.correlators[step.layer];
-    if (const auto* plain = std::get_if<Correlator>(&correlator)) {
+    if (const auto* plain = std::get_if<Convolution>(&correlator)) {
       plain->apply(record.windows, 0, codes.size.area(), out, pool);
     } else {
-      std::get<WinogradCorrelator>(correlator).apply(record.windows, out, pool);
+      std::get<WinogradConvolution>(correlator).apply(record.windows, out, pool);
     }
     if (recording_) record.codes = codes;
     if (step.merges) add_enlarged(codes_[step.scale + 1], codes);

@@ -6,7 +6,7 @@
 #include <variant>
 
 #include "lcksvd/stack_shape.h"
-#include "lcksvd/winograd.h"
+#include "network/winograd.h"
 
 namespace saliency {
 
@@ -19,7 +19,7 @@ struct Stack {
   StackShape shape;
   std::vector<float> parameters;
   Precision precision;
-  std::vector<std::variant<Correlator, WinogradCorrelator>> correlators;  ///< One for each layer.
+  std::vector<std::variant<Convolution, WinogradConvolution>> correlators;  ///< One for each layer.
 };
 
 /// The working memory of a forward pass.
@@ -29,7 +29,7 @@ class StackPass {
   struct Record {
     Windows windows;
     Buffer<float> mean;  ///< Of its input, if the layer has a context.
-    Codes codes;         ///< Before any merging. Kept only while recording.
+    Tensor codes;        ///< Before any merging. Kept only while recording.
   };
 
   /// With `recording`, every step's codes are kept for the gradient; without, they are overwritten.
@@ -42,15 +42,15 @@ class StackPass {
 
   const Record& record(size_t step) const { return records_[step]; }
   /// The codes that a scale's read-out saw.
-  const Codes& final_codes(int scale) const { return codes_[scale]; }
+  const Tensor& final_codes(int scale) const { return codes_[scale]; }
 
  private:
   void gather_channels(const Stack& stack, const Planes& features, const Planes* motion);
-  const float* bias_of(const Stack& stack, const Layer& layer, const Codes& input, Record& record);
+  const float* bias_of(const Stack& stack, const Layer& layer, const Tensor& input, Record& record);
 
   bool recording_;
   std::vector<Record> records_;
-  std::vector<Codes> codes_;
+  std::vector<Tensor> codes_;
   std::vector<Resampler> enlargers_;
   std::vector<Channel> channels_;
   Buffer<float> bias_;

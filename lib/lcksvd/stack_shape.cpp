@@ -35,15 +35,16 @@ Block StackShape::allocate(std::string name, std::vector<int> shape) {
 std::vector<int> StackShape::read_layers(const Settings& settings, const std::string& group) {
   const std::string key = "stack." + group;
   const std::vector<std::string> words = settings.words(key);
-  if (words.size() > kMostLayers) throw Error("{} has over {} layers", key, kMostLayers);
+  if (words.size() > kMostLayers) throw InputError("{} has over {} layers", key, kMostLayers);
   layer_lists_[key] = settings.text(key, "");
   std::vector<int> indices;
   for (std::string_view word : words) {
     const bool context = word.ends_with("+mean");
     const auto window = parse_window(word.substr(0, word.size() - (context ? 5 : 0)));
     if (!window)
-      throw Error("{} has the layer \"{}\"; layers are written like 1x1, 3x3, 3x3/2 or 3x3+mean",
-                  key, word);
+      throw InputError(
+          "{} has the layer \"{}\"; layers are written like 1x1, 3x3, 3x3/2 or 3x3+mean", key,
+          word);
     const std::string name = fmt::format("{}.{}.", group, indices.size());
     indices.push_back(static_cast<int>(layers.size()));
     layers.push_back({*window, atoms,
@@ -60,7 +61,7 @@ StackShape StackShape::read(const Settings& settings) {
   shape.motion = settings.flag("stack.motion", shape.motion);
   shape.atoms = settings.integer("stack.atoms", {kLanes, kMostAtoms, shape.atoms});
   if (shape.atoms % kLanes != 0)
-    throw Error("stack.atoms is {}; it must be a multiple of {}", shape.atoms, kLanes);
+    throw InputError("stack.atoms is {}; it must be a multiple of {}", shape.atoms, kLanes);
 
   const int inputs = shape.features.channels() + (shape.motion ? Motion::kChannels : 0);
   shape.mean = shape.allocate("input.mean", {inputs});

@@ -20,7 +20,7 @@ HWY_INLINE bool inside(Size size, int x, int y) {
   return x >= 0 && x < size.width && y >= 0 && y < size.height;
 }
 
-void lengths(const Codes& codes, int y, Planes& edges) {
+void lengths(const Tensor& codes, int y, Planes& edges) {
   const Size size = codes.size;
   const ptrdiff_t atoms = codes.atoms;
   for (int n = 0; n < std::ssize(Lpp::kNeighbours); ++n) {
@@ -50,7 +50,7 @@ void weights(Planes& edges, float rate) {
   }
 }
 
-float laplacian(const Codes& codes, const Planes& edges, int y, float* out) {
+float laplacian(const Tensor& codes, const Planes& edges, int y, float* out) {
   const Size size = codes.size;
   const ptrdiff_t atoms = codes.atoms;
   const float* code = codes.at(0, y);
@@ -105,7 +105,7 @@ HWY_EXPORT(weights);
 HWY_EXPORT(laplacian);
 HWY_EXPORT(absolute_sums);
 
-void edge_lengths(const Codes& codes, int y, Planes& edges) {
+void edge_lengths(const Tensor& codes, int y, Planes& edges) {
   SALIENCY_DISPATCH(lengths)(codes, y, edges);
 }
 
@@ -113,7 +113,7 @@ void heat_kernel(Planes& edges, float rate) {
   SALIENCY_DISPATCH(weights)(edges, rate);
 }
 
-float apply_graph(const Codes& codes, const Planes& edges, int y, float* out) {
+float apply_graph(const Tensor& codes, const Planes& edges, int y, float* out) {
   return SALIENCY_DISPATCH(laplacian)(codes, edges, y, out);
 }
 

@@ -20,7 +20,7 @@ struct Lpp::Solver {
 Lpp::Lpp() : solver_(std::make_unique<Solver>()) {}
 Lpp::~Lpp() = default;
 
-void Lpp::weigh_edges(const Codes& codes, double heat, ThreadPool& pool) {
+void Lpp::weigh_edges(const Tensor& codes, double heat, ThreadPool& pool) {
   edges_.reshape(codes.size, kNeighbours.size());
   pool.for_each(codes.size.height, [&](int y, int) { edge_lengths(codes, y, edges_); });
   double total = 1e-12;
@@ -36,7 +36,7 @@ void Lpp::weigh_edges(const Codes& codes, double heat, ThreadPool& pool) {
 }
 
 // The bands are fixed, so the order of the sums does not depend on the number of threads.
-void Lpp::sum_scatter(const Codes& codes, ThreadPool& pool) {
+void Lpp::sum_scatter(const Tensor& codes, ThreadPool& pool) {
   const int width = codes.size.width;
   const int atoms = codes.atoms;
   const int columns = 2 * atoms;
@@ -64,7 +64,7 @@ void Lpp::sum_scatter(const Codes& codes, ThreadPool& pool) {
   solver_->sums /= degree;
 }
 
-void Lpp::solve(const Codes& codes, const LppOptions& options, ThreadPool& pool) {
+void Lpp::solve(const Tensor& codes, const LppOptions& options, ThreadPool& pool) {
   weigh_edges(codes, options.heat, pool);
   sum_scatter(codes, pool);
 
@@ -92,7 +92,7 @@ void Lpp::solve(const Codes& codes, const LppOptions& options, ThreadPool& pool)
   });
 }
 
-void Lpp::project(const Codes& codes, ThreadPool& pool, Planes& map) {
+void Lpp::project(const Tensor& codes, ThreadPool& pool, Planes& map) {
   const int width = codes.size.width;
   const int columns = projection_.columns();
   const auto count = static_cast<int>(bands_.size());

@@ -7,8 +7,8 @@
 #include <memory>
 #include <vector>
 
-#include "core/codes.h"
 #include "core/product.h"
+#include "network/tensor.h"
 
 namespace saliency {
 
@@ -31,7 +31,7 @@ class Lpp {
   ~Lpp();
 
   /// Solves Eq. 5, X L X' p = lambda X D X' p, with D scaled to a trace of 1 and p' X D X' p = 1.
-  void solve(const Codes& codes, const LppOptions& options, ThreadPool& pool);
+  void solve(const Tensor& codes, const LppOptions& options, ThreadPool& pool);
 
   /// The smallest eigenvalues, ascending.
   std::span<const double> eigenvalues() const { return eigenvalues_; }
@@ -39,7 +39,7 @@ class Lpp {
   const PackedMatrix<float>& projection() const { return projection_; }
 
   /// Eq. 6: the L1 norm of each cell's projection. `map` is reshaped.
-  void project(const Codes& codes, ThreadPool& pool, Planes& map);
+  void project(const Tensor& codes, ThreadPool& pool, Planes& map);
 
  private:
   struct Solver;
@@ -49,8 +49,8 @@ class Lpp {
     double degree = 0;
   };
 
-  void weigh_edges(const Codes& codes, double heat, ThreadPool& pool);
-  void sum_scatter(const Codes& codes, ThreadPool& pool);
+  void weigh_edges(const Tensor& codes, double heat, ThreadPool& pool);
+  void sum_scatter(const Tensor& codes, ThreadPool& pool);
 
   std::unique_ptr<Solver> solver_;
   Planes edges_;  // One channel for each of kNeighbours; 0 where the neighbour is outside.

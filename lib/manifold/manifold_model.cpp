@@ -111,7 +111,7 @@ class ManifoldPredictor : public Predictor {
   std::vector<int32_t> patches_;
   std::vector<int32_t> values_;
   std::vector<float> bias_;
-  Codes codes_;
+  Tensor codes_;
   Lpp lpp_;
   Planes norms_;
   Resampler finisher_;

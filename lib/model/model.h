@@ -7,10 +7,10 @@
 #include <optional>
 #include <vector>
 
-#include "attention/prior.h"
 #include "core/thread_pool.h"
 #include "features/extractor.h"
 #include "model/model_file.h"
+#include "model/prior.h"
 
 namespace saliency {
 

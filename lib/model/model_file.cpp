@@ -26,14 +26,15 @@ constexpr float kLargestValue = 1e6F;
 json parse_header(std::string_view bytes, std::string_view& data) {
   uint64_t length = 0;
   if (bytes.size() <= sizeof length)
-    throw Error("the file is truncated: it has {} bytes", bytes.size());
+    throw InputError("the file is truncated: it has {} bytes", bytes.size());
   std::memcpy(&length, bytes.data(), sizeof length);
   bytes.remove_prefix(sizeof length);
-  if (length > kMaxHeaderBytes || bytes.front() != '{') throw Error("this is not a model file");
-  if (length > bytes.size()) throw Error("the file is truncated inside its header");
+  if (length > kMaxHeaderBytes || bytes.front() != '{')
+    throw InputError("this is not a model file");
+  if (length > bytes.size()) throw InputError("the file is truncated inside its header");
   data = bytes.substr(length);
   return json::parse(bytes.substr(0, length), [](int depth, json::parse_event_t, json&) {
-    if (depth > 4) throw Error("the file is corrupt: its header is nested too deeply");
+    if (depth > 4) throw InputError("the file is corrupt: its header is nested too deeply");
     return true;
   });
 }
@@ -43,12 +44,13 @@ Settings read_metadata(const json& header) {
   const json entries = header.value("__metadata__", json::object());
   for (const auto& [key, value] : entries.items()) metadata.set(key, value.get<std::string>());
   if (metadata.text("format", "") != kFormat) {
-    throw Error("this safetensors file is not a gst-saliency model");
+    throw InputError("this safetensors file is not a gst-saliency model");
   }
   if (const int version = metadata.integer("format_version", {1, INT32_MAX});
       version > kFormatVersion) {
-    throw Error("the file is too new: it has format version {}, and this release reads up to {}",
-                version, kFormatVersion);
+    throw InputError(
+        "the file is too new: it has format version {}, and this release reads up to {}", version,
+        kFormatVersion);
   }
   return metadata;
 }
@@ -56,18 +58,18 @@ Settings read_metadata(const json& header) {
 void verify(const json& header, std::string_view bytes, std::string_view data) {
   const auto end = header.at(kChecksum).at("data_offsets").at(1).get<uint64_t>();
   if (end > data.size())
-    throw Error("the file is truncated: {} bytes are missing", end - data.size());
+    throw InputError("the file is truncated: {} bytes are missing", end - data.size());
   const size_t covered = bytes.size() - kDigestBytes;
   if (end != data.size() || end < kDigestBytes ||
       sha256(bytes.substr(0, covered)) != bytes.substr(covered)) {
-    throw Error("the file is corrupt: its checksum does not match");
+    throw InputError("the file is corrupt: its checksum does not match");
   }
 }
 
 // `unclaimed` counts down the bytes left for tensors, so that overlaps cannot multiply the memory.
-Tensor read_tensor(const std::string& name, const json& entry, std::string_view data,
-                   size_t& unclaimed) {
-  if (entry.at("dtype") != "F32") throw Error("the tensor {} is not float32", name);
+Array read_tensor(const std::string& name, const json& entry, std::string_view data,
+                  size_t& unclaimed) {
+  if (entry.at("dtype") != "F32") throw InputError("the tensor {} is not float32", name);
   const auto offset = [&](int which) {
     const json& value = entry.at("data_offsets").at(which);
     return value.is_number_unsigned() ? value.get<uint64_t>() : UINT64_MAX;
@@ -75,27 +77,28 @@ Tensor read_tensor(const std::string& name, const json& entry, std::string_view 
   const uint64_t begin = offset(0);
   const uint64_t end = offset(1);
   if (begin >= end || end > data.size() || end - begin > unclaimed) {
-    throw Error("the tensor {} does not fit in the file", name);
+    throw InputError("the tensor {} does not fit in the file", name);
   }
   unclaimed -= end - begin;
 
-  Tensor tensor;
+  Array tensor;
   double declared = sizeof(float);
   for (const json& side : entry.at("shape")) {
     if (!side.is_number_unsigned() || side > INT32_MAX)
-      throw Error("the tensor {} has a bad shape", name);
+      throw InputError("the tensor {} has a bad shape", name);
     tensor.shape.push_back(side.get<int>());
     declared *= tensor.shape.back();
   }
   if (declared != static_cast<double>(end - begin)) {
-    throw Error("the tensor {} has {} bytes, which disagrees with its shape", name, end - begin);
+    throw InputError("the tensor {} has {} bytes, which disagrees with its shape", name,
+                     end - begin);
   }
   tensor.values.resize((end - begin) / sizeof(float));
   std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
   if (!std::ranges::all_of(tensor.values,
                            [](float value) { return std::abs(value) <= kLargestValue; })) {
-    throw Error("the tensor {} has a value that is NaN, infinite or beyond {}", name,
-                kLargestValue);
+    throw InputError("the tensor {} has a value that is NaN, infinite or beyond {}", name,
+                     kLargestValue);
   }
   return tensor;
 }
@@ -105,10 +108,10 @@ Tensor read_tensor(const std::string& name, const json& entry, std::string_view 
 const std::vector<float>& ModelFile::tensor(const std::string& name,
                                             const std::vector<int>& shape) const {
   const auto found = tensors.find(name);
-  if (found == tensors.end()) throw Error("the tensor {} is missing", name);
+  if (found == tensors.end()) throw InputError("the tensor {} is missing", name);
   if (found->second.shape != shape) {
-    throw Error("the tensor {} has the shape [{}], where [{}] is needed", name,
-                fmt::join(found->second.shape, ", "), fmt::join(shape, ", "));
+    throw InputError("the tensor {} has the shape [{}], where [{}] is needed", name,
+                     fmt::join(found->second.shape, ", "), fmt::join(shape, ", "));
   }
   return found->second.values;
 }
@@ -150,7 +153,7 @@ ModelFile ModelFile::parse(std::string_view bytes) {
     }
     return file;
   } catch (const json::exception& error) {
-    throw Error("the file is corrupt: its header cannot be read (JSON error {})", error.id);
+    throw InputError("the file is corrupt: its header cannot be read (JSON error {})", error.id);
   }
 }
 

@@ -15,7 +15,7 @@ namespace saliency {
 inline constexpr int kFormatVersion = 1;
 inline constexpr size_t kMaxModelBytes = size_t{256} << 20;
 
-struct Tensor {
+struct Array {
   std::vector<int> shape;
   std::vector<float> values;
 };
@@ -23,7 +23,7 @@ struct Tensor {
 struct ModelFile {
   /// "kind", "recipe", "training_data" and the model's own settings.
   Settings metadata;
-  std::map<std::string, Tensor> tensors;
+  std::map<std::string, Array> tensors;
 
   /// The values of a tensor. Throws Error if it is missing or has another shape.
   const std::vector<float>& tensor(const std::string& name, const std::vector<int>& shape) const;

@@ -11,7 +11,7 @@
 #include <optional>
 #include <vector>
 
-#include "common/owned.h"
+#include "video/owned.h"
 #endif
 
 namespace saliency::gst {

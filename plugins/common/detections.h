@@ -8,7 +8,7 @@
 
 #include <functional>
 
-#include "core/geometry.h"
+#include "saliency/geometry.h"
 
 namespace saliency::gst {
 

@@ -9,7 +9,7 @@
 #include <source_location>
 #include <string>
 
-#include "common/owned.h"
+#include "video/owned.h"
 
 // GST_DEBUG_OBJECT and its kin log to the category of the element whose code calls them.
 #define GST_CAT_DEFAULT debug_category()

@@ -7,8 +7,8 @@
 #include <gst/video/video.h>
 
 #include "analysis/shots.h"
-#include "attention/density.h"
 #include "common/element.h"
+#include "image/density.h"
 
 namespace saliency::gst {
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/geometry.h"
+#include "saliency/geometry.h"
 
 namespace saliency::gst {
 

@@ -15,12 +15,12 @@
 
 #include <atomic>
 
-#include "attention/qp_offsets.h"
-#include "common/frame_clock.h"
 #include "common/map_meta.h"
 #include "common/properties.h"
-#include "common/video.h"
 #include "core/error.h"
+#include "importance/qp_offsets.h"
+#include "video/frame_clock.h"
+#include "video/video.h"
 #include "x264/encoder.h"
 
 namespace saliency::gst {
@@ -136,7 +136,7 @@ class X264Element : public Element {
 
   GstFlowReturn emit(Encoder::Packet packet) {
     GstVideoCodecFrame* frame = gst_video_encoder_get_frame(base_, packet.frame_number);
-    if (frame == nullptr) throw Error("libx264 returned a frame that it was not given");
+    if (frame == nullptr) throw InputError("libx264 returned a frame that it was not given");
     frame->output_buffer = packet.data.release();
     const bool timed = GST_CLOCK_TIME_IS_VALID(frame->pts) && packet.dts >= 0 &&
                        std::cmp_less_equal(packet.dts, frame->pts);

@@ -40,14 +40,14 @@ Encoder::Encoder(const EncoderSettings& settings, const GstVideoInfo& info,
   parameters_.pf_log = on_log;
   parameters_.p_log_private = this;
   handle_.reset(x264_encoder_open(&parameters_));
-  if (!handle_) throw Error("libx264 refuses the settings: {}", last_error());
+  if (!handle_) throw InputError("libx264 refuses the settings: {}", last_error());
 }
 
 std::pair<std::vector<uint8_t>, std::vector<uint8_t>> Encoder::parameter_sets() {
   x264_nal_t* units = nullptr;
   int count = 0;
   if (x264_encoder_headers(handle_.get(), &units, &count) < 0)
-    throw Error("libx264 gives no headers: {}", last_error());
+    throw InputError("libx264 gives no headers: {}", last_error());
   std::pair<std::vector<uint8_t>, std::vector<uint8_t>> sets;
   for (const x264_nal_t& unit : std::span(units, count)) {
     const auto body = std::span(unit.p_payload, unit.i_payload).subspan(4);
@@ -68,7 +68,7 @@ void Encoder::change_rate(const RateSettings& rate) {
   rate_ = rate;
   apply_rate(rate, limits_, parameters_);
   if (parameters_.b_interlaced == 0 && x264_encoder_reconfig(handle_.get(), &parameters_) < 0)
-    throw Error("libx264 refuses the new settings: {}", last_error());
+    throw InputError("libx264 refuses the new settings: {}", last_error());
 }
 
 std::optional<Encoder::Packet> Encoder::run(x264_picture_t* picture) {
@@ -77,7 +77,7 @@ std::optional<Encoder::Packet> Encoder::run(x264_picture_t* picture) {
   x264_picture_t out;
   x264_picture_init(&out);
   const int bytes = x264_encoder_encode(handle_.get(), &units, &count, picture, &out);
-  if (bytes < 0) throw Error("libx264 failed: {}", last_error());
+  if (bytes < 0) throw InputError("libx264 failed: {}", last_error());
   if (bytes == 0) return {};
   // The units lie one after another in memory.
   return Packet{Owned<GstBuffer>(gst_buffer_new_memdup(units[0].p_payload, bytes)),

@@ -15,7 +15,7 @@
 // x264.h needs the fixed-width integers first.
 #include <x264.h>
 
-#include "common/owned.h"
+#include "video/owned.h"
 #include "x264/parameters.h"
 
 namespace saliency::gst {

@@ -13,7 +13,7 @@
 #include <x264.h>
 
 #include "core/error.h"
-#include "image/frame.h"
+#include "saliency/frame.h"
 
 namespace saliency::gst {
 namespace {
@@ -100,7 +100,7 @@ Owned<GstBuffer> codec_data(std::span<const uint8_t> sps, std::span<const uint8_
 const InputFormat& input_format(GstVideoFormat format) {
   const auto* found = std::ranges::find(kFormats, format, &InputFormat::format);
   if (found == kFormats.end())
-    throw Error("the format {} cannot be encoded", gst_video_format_to_string(format));
+    throw InputError("the format {} cannot be encoded", gst_video_format_to_string(format));
   return *found;
 }
 
@@ -135,8 +135,8 @@ Owned<GstCaps> input_caps(const GstCaps* allowed) {
 StreamLimits choose_limits(const GstCaps* allowed, GstVideoFormat format) {
   const GstStructure* option = option_for(allowed, input_format(format));
   if (option == nullptr)
-    throw Error("no profile that downstream takes can carry {}",
-                gst_video_format_to_string(format));
+    throw InputError("no profile that downstream takes can carry {}",
+                     gst_video_format_to_string(format));
   const Profile& profile = *profile_for(option, input_format(format));
   StreamLimits limits{profile.name, profile.x264_name,
                       std::string_view(profile.name).ends_with("-intra")};
@@ -146,7 +146,8 @@ StreamLimits choose_limits(const GstCaps* allowed, GstVideoFormat format) {
   if (gst_structure_has_field(option, "level")) {
     const auto* level = std::ranges::find_if(
         kLevels, [&](const char* name) { return allows(option, "level", name); });
-    if (level == kLevels.end()) throw Error("downstream asks for a level that H.264 does not have");
+    if (level == kLevels.end())
+      throw InputError("downstream asks for a level that H.264 does not have");
     limits.level = *level;
     limits.level_idc = gst_codec_utils_h264_get_level_idc(*level);
   }

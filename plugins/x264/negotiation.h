@@ -8,7 +8,7 @@
 #include <span>
 #include <string>
 
-#include "common/owned.h"
+#include "video/owned.h"
 
 namespace saliency::gst {
 

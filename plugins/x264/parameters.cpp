@@ -25,9 +25,9 @@ void apply_options(const std::string& options, x264_param_t& parameters) {
     g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
     const int result = x264_param_parse(&parameters, parts[0], parts[1]);
     if (result == X264_PARAM_BAD_NAME)
-      throw Error("option-string: libx264 has no option \"{}\"", parts[0]);
+      throw InputError("option-string: libx264 has no option \"{}\"", parts[0]);
     if (result != 0)
-      throw Error("option-string: \"{}\" has a value that libx264 does not take", *entry);
+      throw InputError("option-string: \"{}\" has a value that libx264 does not take", *entry);
   }
 }
 
@@ -35,7 +35,7 @@ void apply_settings(const EncoderSettings& settings, x264_param_t& parameters) {
   const char* preset = settings.preset > 0 ? x264_preset_names[settings.preset - 1] : nullptr;
   if (x264_param_default_preset(
           &parameters, preset, settings.tunings.empty() ? nullptr : settings.tunings.c_str()) < 0) {
-    throw Error("libx264 does not take the tuning {}", settings.tunings);
+    throw InputError("libx264 does not take the tuning {}", settings.tunings);
   }
   if (preset == nullptr && settings.tunings.empty()) apply_options(kPlainOptions, parameters);
   parameters.b_aud = 1;
@@ -99,7 +99,7 @@ void apply_limits(const StreamLimits& limits, x264_param_t& parameters) {
   if (limits.intra) parameters.i_keyint_max = parameters.i_keyint_min = 1;
   if (std::string_view(limits.x264_profile) == "baseline") parameters.b_interlaced = 0;
   if (x264_param_apply_profile(&parameters, limits.x264_profile) < 0) {
-    throw Error("the profile {} cannot carry this video with these settings", limits.profile);
+    throw InputError("the profile {} cannot carry this video with these settings", limits.profile);
   }
   const x264_level_t* level = level_of(limits);
   if (level == nullptr) return;
@@ -108,8 +108,8 @@ void apply_limits(const StreamLimits& limits, x264_param_t& parameters) {
   if (blocks > level->frame_size ||
       (parameters.b_vfr_input == 0 &&
        blocks * parameters.i_fps_num / parameters.i_fps_den > level->mbps)) {
-    throw Error("level {} does not allow {}x{} at this frame rate", limits.level,
-                parameters.i_width, parameters.i_height);
+    throw InputError("level {} does not allow {}x{} at this frame rate", limits.level,
+                     parameters.i_width, parameters.i_height);
   }
   parameters.i_level_idc = level->level_idc;
   parameters.i_frame_reference =
@@ -120,10 +120,10 @@ void apply_limits(const StreamLimits& limits, x264_param_t& parameters) {
 
 void make_offsets_count(Pass pass, x264_param_t& parameters) {
   if (pass >= Pass::kFirst)
-    throw Error("encoding in several passes is not supported; use pass=cbr or pass=qual");
+    throw InputError("encoding in several passes is not supported; use pass=cbr or pass=qual");
   if (pass == Pass::kQuant || parameters.rc.i_rc_method == X264_RC_CQP ||
       parameters.rc.i_qp_min >= parameters.rc.i_qp_max) {
-    throw Error(
+    throw InputError(
         "at a constant quantiser libx264 cannot spend bits by attention; use pass=qual for "
         "constant quality");
   }
@@ -139,7 +139,7 @@ void make_offsets_count(Pass pass, x264_param_t& parameters) {
 void apply_rate(const RateSettings& rate, const StreamLimits& limits, x264_param_t& parameters) {
   const bool constant = parameters.rc.i_rc_method == X264_RC_ABR;
   if (!constant && rate.quantizer == 0 && parameters.i_bitdepth == 8)
-    throw Error("quantizer=0 is lossless, which leaves no bits to spend by attention");
+    throw InputError("quantizer=0 is lossless, which leaves no bits to spend by attention");
   const x264_level_t* level = level_of(limits);
   const int bitrate = level != nullptr ? std::min(rate.bitrate, level->bitrate) : rate.bitrate;
   const auto buffer = static_cast<int>(int64_t{bitrate} * rate.buffer_ms / 1000);

@@ -10,8 +10,8 @@
 
 #include "core/error.h"
 #include "core/files.h"
+#include "media/pictures.h"
 #include "timing.h"
-#include "train/media.h"
 
 namespace saliency::bench {
 namespace {
@@ -36,7 +36,7 @@ Usage run(const std::string& command) {
   if (!g_shell_parse_argv(command.c_str(), nullptr, &words, nullptr) ||
       !g_spawn_async(nullptr, words, nullptr, flags, nullptr, nullptr, &child, nullptr) ||
       wait4(child, &status, 0, &usage) < 0 || status != 0) {
-    throw Error("{} failed", command);
+    throw InputError("{} failed", command);
   }
   const auto ms = [](timeval time) {
     return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_usec) / 1e3;

@@ -30,7 +30,8 @@ double element_ms(const std::string& launch, const Frames& frames) {
         GstBuffer* frame = gst_buffer_new_wrapped_full({}, pixels.data(), pixels.size(), 0,
                                                        pixels.size(), nullptr, nullptr);
         GST_BUFFER_PTS(frame) = i * GST_SECOND / 30;
-        if (gst_harness_push(harness.get(), frame) != GST_FLOW_OK) throw Error("{} failed", launch);
+        if (gst_harness_push(harness.get(), frame) != GST_FLOW_OK)
+          throw InputError("{} failed", launch);
       });
 }
 

@@ -6,8 +6,8 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "common/owned.h"
 #include "timing.h"
+#include "video/owned.h"
 
 namespace saliency::bench {
 

@@ -8,9 +8,9 @@
 #include <opencv2/saliency.hpp>
 
 #include "core/simd.h"
+#include "media/clip_reader.h"
+#include "media/pictures.h"
 #include "timing.h"
-#include "train/clip_reader.h"
-#include "train/media.h"
 
 namespace saliency::bench {
 namespace {

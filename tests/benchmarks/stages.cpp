@@ -4,11 +4,11 @@
 
 #include <cstring>
 
-#include "common/video.h"
+#include "analysis/frame_analyser.h"
+#include "analysis/registry.h"
 #include "core/product.h"
 #include "frames.h"
-#include "model/analyser.h"
-#include "model/load.h"
+#include "video/video.h"
 
 namespace saliency::bench {
 namespace {

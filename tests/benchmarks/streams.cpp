@@ -54,7 +54,7 @@ void run_streams(int count, const std::string& element, const Frames& frames, Ta
         "fakesink name=out signal-handoffs=true",
         30 * kSeconds, element);
     GstElement* stream = gst_parse_bin_from_description(launch.c_str(), FALSE, nullptr);
-    if (stream == nullptr) throw Error("cannot make {}", launch);
+    if (stream == nullptr) throw InputError("cannot make {}", launch);
     gst_bin_add(GST_BIN(pipeline.get()), stream);
     const gst::Owned<GstElement> source(gst_bin_get_by_name(GST_BIN(stream), "in"));
     const gst::Owned<GstBuffer> frame(gst_buffer_copy_deep(frames.buffers[0].get()));

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/geometry.h"
+#include "saliency/geometry.h"
 
 namespace saliency::bench {
 

@@ -94,7 +94,7 @@ TEST_P(Faults, PaddingAndCropMetaChangeNothing) {
   GstVideoCropMeta* crop = gst_buffer_add_video_crop_meta(cropped.get());
   std::tie(crop->x, crop->y, crop->width, crop->height) =
       std::tuple(40, 10, kSize.width, kSize.height);
-  paint(gst::MappedFrame(cropped.get(), info_of(caps), GST_MAP_WRITE).frame(), scene());
+  paint(gst::MappedFrame(cropped.get(), info_of(caps), GST_MAP_WRITE).writable(), scene());
   const Density density = Harness(GetParam(), caps).analyse(std::move(cropped));
   EXPECT_EQ(largest_difference(density.values, expected.values), 0);
   EXPECT_EQ(density.area, Area{});

@@ -50,7 +50,7 @@ Owned<GstBuffer> buffer_of(const std::string& caps, const Painting& painting, bo
                                    GST_VIDEO_INFO_FORMAT(&stored), stored.width, stored.height + 8,
                                    GST_VIDEO_INFO_N_PLANES(&stored), stored.offset, stored.stride);
   }
-  paint(gst::MappedFrame(buffer.get(), shown, GST_MAP_WRITE).frame(), painting);
+  paint(gst::MappedFrame(buffer.get(), shown, GST_MAP_WRITE).writable(), painting);
   return buffer;
 }
 
@@ -182,7 +182,7 @@ Pipeline::Pipeline(const std::string& launch) {
   g_autoptr(GError) error = nullptr;
   GstElement* parsed =
       gst_parse_launch_full(launch.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
-  if (parsed == nullptr) throw Error("{}: {}", launch, error->message);
+  if (parsed == nullptr) throw InputError("{}: {}", launch, error->message);
   pipeline_.reset(GST_ELEMENT(gst_object_ref_sink(parsed)));
 }
 

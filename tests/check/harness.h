@@ -9,9 +9,9 @@
 
 #include "common/map_meta.h"
 #include "common/region_meta.h"
-#include "common/video.h"
 #include "support/pictures.h"
 #include "support/scratch.h"
+#include "video/video.h"
 
 namespace saliency::test {
 

@@ -3,7 +3,7 @@
 #include <gst/app/app.h>
 
 #include "check/harness.h"
-#include "common/orientation.h"
+#include "video/orientation.h"
 
 namespace saliency::test {
 namespace {

@@ -8,7 +8,7 @@
 
 #include <bit>
 
-#include "common/owned.h"
+#include "video/owned.h"
 
 namespace {
 

@@ -3,11 +3,11 @@
 // A model file is refused, or gives a finite map.
 #include <cmath>
 
+#include "analysis/frame_analyser.h"
+#include "analysis/registry.h"
 #include "core/error.h"
 #include "core/files.h"
 #include "core/plane_math.h"
-#include "model/analyser.h"
-#include "model/load.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace saliency;
@@ -19,7 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (model->cost() > 1e7) return 0;
     std::array<uint8_t, size_t{24} * 16> pixels{};
     for (size_t i = 0; i < pixels.size(); ++i) pixels[i] = i * i / 7;
-    Analyser analyser(model);
+    FrameAnalyser analyser(model);
     const Density& density =
         analyser.analyse(Frame{{&PixelFormat::named("GRAY8"), {24, 16}}, {pixels.data()}, {24}});
     if (!(std::abs(moments(density.values).mean - 1) < 0.01F)) std::abort();

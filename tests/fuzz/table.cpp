@@ -2,7 +2,7 @@
 
 // A fixation table is read, or refused with an Error.
 #include "core/error.h"
-#include "train/fixation_table.h"
+#include "trainer/data/fixation_table.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {

@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 #include <malloc.h>
 
-#include "attention/overlay.h"
-#include "model/analyser.h"
-#include "model/load.h"
+#include "analysis/frame_analyser.h"
+#include "analysis/registry.h"
+#include "drawing/overlay_painter.h"
 #include "support/pictures.h"
 
 #ifndef __SANITIZE_ADDRESS__
@@ -32,8 +32,8 @@ TEST(SteadyState, AllocatesNothing) {
   const TestFrame canvas("NV12", {320, 180}, flat(0));
   for (const char* name : {"lcksvd/default", "lcksvd/fast", "lcksvd/paper", "manifold/default"}) {
     const size_t at_start = allocations;
-    Analyser analyser(load_model(name));
-    Overlay overlay;
+    FrameAnalyser analyser(load_model(name));
+    OverlayPainter overlay;
     size_t warm = 0;
     for (int frame = 0; frame < 5; ++frame) {
       if (frame == 3) warm = allocations;

@@ -4,11 +4,11 @@
 
 #include <cmath>
 
-#include "attention/crop_path.h"
-#include "attention/qp_offsets.h"
+#include "analysis/frame_analyser.h"
+#include "analysis/registry.h"
 #include "core/plane_math.h"
-#include "model/analyser.h"
-#include "model/load.h"
+#include "framing/crop_path.h"
+#include "importance/qp_offsets.h"
 #include "support/pictures.h"
 
 namespace saliency::test {
@@ -36,7 +36,7 @@ TEST(Smoother, HalvesFlickerAtLeast) {
 
 TEST(Analyser, PeakTrailsAMovingDotByUnder100Ms) {
   for (const double speed : {0.12, 0.3, 0.6}) {
-    Analyser analyser(load_model("lcksvd/default"));
+    FrameAnalyser analyser(load_model("lcksvd/default"));
     double lag = 0;
     int counted = 0;
     for (double time = 0; speed * time < 0.6; time += kPeriod) {
@@ -51,7 +51,7 @@ TEST(Analyser, PeakTrailsAMovingDotByUnder100Ms) {
 
 TEST(Analyser, FirstFrameAfterACutIsAsAStillPicture) {
   for (const char* name : {"lcksvd/default", "manifold/default"}) {
-    Analyser analyser(load_model(name));
+    FrameAnalyser analyser(load_model(name));
     uint32_t shot = 0;
     for (int frame = 0; frame < 20; ++frame) {
       const Painting painting = landscape(1 + frame / 5);
@@ -61,7 +61,7 @@ TEST(Analyser, FirstFrameAfterACutIsAsAStillPicture) {
       const Density& density = analyser.analyse(panned.frame, frame * kPeriod);
       EXPECT_EQ(std::exchange(shot, density.shot) != density.shot, frame % 5 == 0) << frame;
       const double difference = largest_difference(
-          density.values, Analyser(load_model(name)).analyse(panned.frame).values);
+          density.values, FrameAnalyser(load_model(name)).analyse(panned.frame).values);
       EXPECT_EQ(difference == 0, frame % 5 == 0) << frame;
     }
   }
@@ -69,7 +69,8 @@ TEST(Analyser, FirstFrameAfterACutIsAsAStillPicture) {
 
 TEST(Analyser, FeaturelessFrameGivesThePriorAlone) {
   const auto model = load_model("lcksvd/default");
-  const Density density = Analyser(model).analyse(TestFrame("RGB", {320, 180}, flat(0.4F)).frame);
+  const Density density =
+      FrameAnalyser(model).analyse(TestFrame("RGB", {320, 180}, flat(0.4F)).frame);
   Planes prior(density.values.size());
   model->prior().draw(1, {}, prior);
   normalise_mean(prior);
@@ -78,7 +79,7 @@ TEST(Analyser, FeaturelessFrameGivesThePriorAlone) {
 }
 
 TEST(Analyser, WithoutThePriorNoPlaceIsFavoured) {
-  Analyser analyser(load_model("lcksvd/default"), {.center_bias = 0});
+  FrameAnalyser analyser(load_model("lcksvd/default"), {.center_bias = 0});
   const Painting pair = with_dot(with_dot(flat(0.4F), {0.5, 0.5}), {0.1875, 0.278});
   const Planes& map = analyser.analyse(TestFrame("RGB", {512, 288}, pair).frame).values;
   const auto around = [&](double x, double y) {
@@ -101,7 +102,7 @@ TEST(Density, RegionsTakeTheirShare) {
 }
 
 TEST(Regions, AreRankedByTheirShare) {
-  RegionFinder finder;
+  HillFinder finder;
   const auto regions =
       finder.find(bumps({{{0.2, 0.3}, 1}, {{0.7, 0.6}, 3}, {{0.72, 0.62}, 1}}), {});
   ASSERT_EQ(regions.size(), 2);
@@ -113,7 +114,7 @@ TEST(Regions, AreRankedByTheirShare) {
 }
 
 TEST(Regions, KeepTheirIdsAsTheyMoveSwapRankAndBlinkButNotPastACut) {
-  RegionTracker tracker;
+  RegionFollower tracker;
   std::array<std::set<int>, 2> ids;
   for (int frame = 0; frame < 40; ++frame) {
     const float growing = frame == 20 ? 0 : 0.5F + 0.03F * static_cast<float>(frame);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-#include "image/bars.h"
+#include "analysis/bars.h"
 
 #include <gtest/gtest.h>
 

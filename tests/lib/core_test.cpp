@@ -6,12 +6,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/codes.h"
 #include "core/files.h"
 #include "core/plane_math.h"
 #include "core/product.h"
 #include "core/settings.h"
 #include "core/simd.h"
+#include "network/tensor.h"
 #include "support/pictures.h"
 #include "support/scratch.h"
 
@@ -115,21 +115,21 @@ TEST(PlaneMath, MatchesThePlainFormulas) {
   });
 }
 
-TEST(Codes, KernelsMatchThePlainFormulas) {
+TEST(Tensor, KernelsMatchThePlainFormulas) {
   on_each_target([] {
     Dice dice;
     const auto draw = [&](Size size) {
-      Codes codes;
+      Tensor codes;
       codes.reshape(size, 32);
       std::ranges::generate(codes.values(), [&] { return dice.real(); });
       return codes;
     };
-    const Codes coarse = draw({3, 2});
-    const Codes fine = draw({6, 4});
+    const Tensor coarse = draw({3, 2});
+    const Tensor fine = draw({6, 4});
     const std::vector<float> weights = dice.reals(32);
-    Codes sum = fine;
+    Tensor sum = fine;
     add_enlarged(coarse, sum);
-    Codes kept = sum;
+    Tensor kept = sum;
     keep_where_active(fine, kept);
     Planes map;
     read_out(fine, weights, map);
@@ -156,7 +156,7 @@ TEST(ThreadPool, RunsEachItemOnceAndRethrows) {
   pool.for_each(100, [&](int item, int thread) { visits[item] += thread < pool.size() ? 1 : 5; });
   EXPECT_TRUE(std::ranges::all_of(visits, [](const auto& count) { return count == 1; }));
   const auto fail_once = [](int item, int) {
-    if (item == 7) throw Error("seven");
+    if (item == 7) throw InputError("seven");
   };
   EXPECT_TRUE(refuses([&] { pool.for_each(50, fail_once); }, "seven"));
 }

@@ -4,13 +4,13 @@
 
 #include <cmath>
 
-#include "attention/gray_map.h"
-#include "attention/gray_reader.h"
+#include "analysis/frame_reader.h"
 #include "core/plane_math.h"
+#include "drawing/blender.h"
+#include "drawing/gray_painter.h"
 #include "image/colour.h"
-#include "image/frame_reader.h"
+#include "image/gray_reader.h"
 #include "image/resampler.h"
-#include "image/wash.h"
 #include "support/pictures.h"
 #include "support/scratch.h"
 
@@ -198,7 +198,7 @@ TEST(Reorient, IsUndoneByItsInverse) {
   }
 }
 
-TEST(Wash, BlendsAsThePlainFormulaInEveryFormat) {
+TEST(Blender, BlendsAsThePlainFormulaInEveryFormat) {
   on_each_target([] {
     Dice dice;
     for (const PixelFormat& format : PixelFormat::all()) {
@@ -206,9 +206,9 @@ TEST(Wash, BlendsAsThePlainFormulaInEveryFormat) {
       const TestFrame before(layout, landscape(2));
       const TestFrame after(layout, landscape(2));
       // Clear on the left, rising to a half-opaque red on the right.
-      std::vector<Paint> cells(2 + Wash::kSpareCells);
+      std::vector<Paint> cells(2 + Blender::kSpareCells);
       cells[1] = mix_paint(layout, {1, 0, 0}, 0.5F);
-      Wash().apply(cells, {2, 1}, after.frame);
+      Blender().apply(cells, {2, 1}, after.frame);
       for_each_cell({layout.size.width, layout.size.height * format.component_count}, [&](int x,
                                                                                           int row) {
         const int c = row / layout.size.height;

@@ -6,11 +6,11 @@
 #include <map>
 #include <numeric>
 
+#include "analysis/frame_analyser.h"
+#include "analysis/registry.h"
 #include "lcksvd/feature_windows.h"
 #include "lcksvd/omp.h"
-#include "lcksvd/winograd.h"
-#include "model/analyser.h"
-#include "model/load.h"
+#include "network/winograd.h"
 #include "support/pictures.h"
 
 namespace saliency::test {
@@ -82,18 +82,18 @@ void check_convolution(const Windows& windows, const Planes& input, WindowShape 
   const int atoms = dice.integer(1, 50);
   const std::vector<float> weights =
       dice.reals(static_cast<size_t>(shape.taps()) * input.channels() * atoms);
-  const Correlator correlator(weights, shape.taps(), input.channels(), atoms, precision);
-  Codes out;
+  const Convolution correlator(weights, shape.taps(), input.channels(), atoms, precision);
+  Tensor out;
   out.reshape(input.size(), correlator.columns());
   ThreadPool pool;
   correlator.apply(windows, 0, input.size().area(), {out.at(0, 0), out.atoms}, pool);
   // Rounding errors add up over the channels.
   const double tolerance =
       (precision == Precision::kFloat ? 1e-4 : 0.06) * std::max(1, input.channels() / 32);
-  Codes quick = out;
+  Tensor quick = out;
   if (precision == Precision::kInt16 && shape.side == 3 && windows.layout().item_step == 1) {
     std::ranges::fill(quick.values(), 1e9F);
-    WinogradCorrelator(weights, input.channels(), atoms)
+    WinogradConvolution(weights, input.channels(), atoms)
         .apply(windows, {quick.at(0, 0), out.atoms}, pool);
   }
   for_each_cell({input.width(), input.height() * atoms}, [&](int x, int row) {
@@ -105,12 +105,12 @@ void check_convolution(const Windows& windows, const Planes& input, WindowShape 
       sum += weights[(tap * input.channels() + c) * atoms + row % atoms] *
              input.clamped_row(y + tap / shape.side * shape.dilation - shape.margin(), c)[column];
     });
-    for (const Codes* result : {&out, &quick})
+    for (const Tensor* result : {&out, &quick})
       ASSERT_NEAR(result->at(x, y)[row % atoms], sum, tolerance);
   });
 }
 
-TEST(Correlator, MatchesAPlainConvolutionInBothPrecisionsAndLayouts) {
+TEST(Convolution, MatchesAPlainConvolutionInBothPrecisionsAndLayouts) {
   on_each_target([] {
     Dice dice;
     Windows windows;
@@ -127,7 +127,7 @@ TEST(Correlator, MatchesAPlainConvolutionInBothPrecisionsAndLayouts) {
 
         const int atoms = 16 * (shape.side == 3 ? dice.integer(1, 8) : 1);
         const Planes values = dice.planes(size, atoms, -3, 3);
-        Codes codes;
+        Tensor codes;
         codes.reshape(size, atoms);
         for_each_cell({size.width, atoms * size.height}, [&](int x, int row) {
           codes.at(x, row % size.height)[row / size.height] = values.at(x, row);
@@ -139,20 +139,20 @@ TEST(Correlator, MatchesAPlainConvolutionInBothPrecisionsAndLayouts) {
   });
 }
 
-TEST(Correlator, CannotOverflow) {
-  Codes codes;
+TEST(Convolution, CannotOverflow) {
+  Tensor codes;
   codes.reshape({1, 1}, 128);
   std::ranges::fill(codes.values(), 1000);
   Windows windows;
   windows.assign(codes, {5}, Precision::kInt16);
   Buffer<float> out(kLanes);
   ThreadPool pool;
-  Correlator(std::vector<float>(size_t{25} * 128, 2), 25, 128, 1, Precision::kInt16)
+  Convolution(std::vector<float>(size_t{25} * 128, 2), 25, 128, 1, Precision::kInt16)
       .apply(windows, 0, 1, {out.data(), kLanes}, pool);
   EXPECT_NEAR(out[0] / (25 * 128 * 2000), 1, 0.01);
 
   windows.assign(codes, {3}, Precision::kInt16);
-  WinogradCorrelator(std::vector<float>(size_t{9} * 128, 2), 128, 1)
+  WinogradConvolution(std::vector<float>(size_t{9} * 128, 2), 128, 1)
       .apply(windows, {out.data(), kLanes}, pool);
   EXPECT_NEAR(out[0] / (9 * 128 * 2000), 1, 0.01);
 }
@@ -164,12 +164,12 @@ TEST(FeatureWindows, HaveThePapersLength) {
 TEST(Models, GiveAStillTheSameMapWhateverCameBefore) {
   for (const char* name : {"lcksvd/default", "lcksvd/fast", "manifold/default"}) {
     Dice dice;
-    Analyser used(load_model(name));
+    FrameAnalyser used(load_model(name));
     for (int i = 0; i < 20; ++i) {
       const TestFrame picture("RGB", {32 * dice.integer(1, 5), 32 * dice.integer(1, 4)},
                               landscape(i));
       EXPECT_EQ(largest_difference(used.analyse(picture.frame).values,
-                                   Analyser(load_model(name)).analyse(picture.frame).values),
+                                   FrameAnalyser(load_model(name)).analyse(picture.frame).values),
                 0)
           << name << " " << i;
     }
@@ -179,9 +179,10 @@ TEST(Models, GiveAStillTheSameMapWhateverCameBefore) {
 TEST(Models, GiveNearlyOneMapOnEveryInstructionSet) {
   const TestFrame picture("NV12", {320, 180}, landscape(3));
   for (const char* name : {"lcksvd/default", "lcksvd/fast", "manifold/default"}) {
-    const Density expected = Analyser(load_model(name)).analyse(picture.frame);
+    const Density expected = FrameAnalyser(load_model(name)).analyse(picture.frame);
     on_each_target([&] {
-      EXPECT_GT(correlation(Analyser(load_model(name)).analyse(picture.frame), expected), 0.9995)
+      EXPECT_GT(correlation(FrameAnalyser(load_model(name)).analyse(picture.frame), expected),
+                0.9995)
           << name;
     });
   }

@@ -4,9 +4,9 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "analysis/frame_analyser.h"
+#include "analysis/registry.h"
 #include "manifold/lpp.h"
-#include "model/analyser.h"
-#include "model/load.h"
 #include "support/pictures.h"
 
 namespace saliency::test {
@@ -32,7 +32,7 @@ MatrixXd dense_weights(const MatrixXd& x, Size size, double heat) {
 
 void check_lpp(double heat) {
   Dice dice;
-  Codes codes;
+  Tensor codes;
   codes.reshape({13, 11}, 16);
   for_each_cell(codes.size, [&](int x, int y) {
     for (int k = 0; k < 16; ++k)
@@ -88,7 +88,7 @@ Painting display(Rgb odd_colour, bool odd_turned) {
 TEST(Manifold, PeaksAtTheOddItemOfAPopOutDisplay) {
   const Point odd{5.5 / 8, 1.5 / 6};
   for (const char* name : {"manifold/paper", "manifold/default"}) {
-    Analyser analyser(load_model(name), {.center_bias = 0});
+    FrameAnalyser analyser(load_model(name), {.center_bias = 0});
     EXPECT_LT(distance(peak_of(analyser.analyse(
                            TestFrame("RGB", {512, 384}, display({0.9F, 0.2F, 0.2F}, false)).frame)),
                        odd),

@@ -6,11 +6,11 @@
 #include <cstring>
 #include <thread>
 
+#include "analysis/frame_analyser.h"
+#include "analysis/registry.h"
+#include "analysis/stream.h"
 #include "core/files.h"
-#include "model/analyser.h"
-#include "model/load.h"
 #include "model/presets.h"
-#include "model/stream.h"
 #include "support/pictures.h"
 #include "support/scratch.h"
 
@@ -89,7 +89,8 @@ TEST(ModelFile, FormatOneStillGivesItsMaps) {
                     {reinterpret_cast<uint8_t*>(pixels.data())},
                     {ptrdiff_t{96} * 3}};
   for (const std::string name : {"omp", "threshold", "manifold"}) {
-    const Density density = Analyser(load_model(folder / (name + ".safetensors"))).analyse(frame);
+    const Density density =
+        FrameAnalyser(load_model(folder / (name + ".safetensors"))).analyse(frame);
     const std::string saved = read_file(folder / (name + ".f32"), 1 << 20);
     Planes expected(density.values.size());
     ASSERT_EQ(saved.size(), expected.size().area() * sizeof(float));
@@ -135,7 +136,7 @@ TEST(Stream, GivesTheSameMapInTheBackgroundAndNoneAfterARestart) {
   while (!stream.latest()) std::this_thread::yield();
   EXPECT_EQ(stream.latest()->stamp, 7);
   EXPECT_EQ(largest_difference(stream.latest()->density.values,
-                               Analyser(model).analyse(picture.frame).values),
+                               FrameAnalyser(model).analyse(picture.frame).values),
             0);
 
   FrameReader().read(picture.frame, model->picture_spec(), scene.picture);

@@ -76,7 +76,7 @@ Painting boxed(Painting inner, Area area) {
   };
 }
 
-void paint(const Frame& frame, const Painting& painting) {
+void paint(const MutableFrame& frame, const Painting& painting) {
   const FrameLayout& layout = frame.layout;
   const PixelFormat& format = *layout.format;
   const Rect visible = frame.visible();
@@ -101,7 +101,7 @@ void paint(const Frame& frame, const Painting& painting) {
 }
 
 TestFrame::TestFrame(const FrameLayout& layout, const Painting& painting, int row_padding)
-    : frame{layout} {
+    : frame(layout, {}, {}) {
   for (int plane = 0; plane < layout.format->plane_count(); ++plane) {
     const Rect samples = layout.format->samples_of(frame.visible(), plane);
     frame.strides[plane] = samples.width * layout.format->sample_bytes() + row_padding;

@@ -7,9 +7,9 @@
 #include <random>
 #include <vector>
 
-#include "attention/density.h"
-#include "attention/regions.h"
-#include "image/frame.h"
+#include "image/density.h"
+#include "regions/regions.h"
+#include "saliency/frame.h"
 
 namespace saliency::test {
 
@@ -28,7 +28,7 @@ Painting patchwork(int seed);
 Painting boxed(Painting inner, Area area);
 
 /// Sets every sample of a frame.
-void paint(const Frame& frame, const Painting& painting);
+void paint(const MutableFrame& frame, const Painting& painting);
 
 /// A frame that owns its memory. Each plane is exactly as long as it must be, so that a sanitiser
 /// sees any read beyond it.
@@ -41,7 +41,7 @@ struct TestFrame {
   ~TestFrame() = default;
 
   std::array<std::vector<uint8_t>, 3> memory;
-  Frame frame;
+  MutableFrame frame;
 };
 
 /// A seeded source of test values.

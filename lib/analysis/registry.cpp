@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include "analysis/registry.h"
+
+#include <mutex>
+
+#include "core/error.h"
+#include "core/files.h"
+#include "lcksvd/omp_model.h"
+#include "lcksvd/stack_model.h"
+#include "manifold/manifold_model.h"
+#include "model/presets.h"
+
+namespace saliency {
+namespace {
+
+// A model's bytes, and a key that is the same only for the same bytes.
+struct Source {
+  std::string key;
+  std::optional<std::string_view> preset;
+  std::string contents;
+
+  Source(const std::string& name, const std::string& kind) {
+    for (const std::string& candidate : {fmt::format("{}/{}", kind, name), name}) {
+      key = candidate;
+      preset = preset_file(candidate + ".safetensors");
+      if (preset) return;
+    }
+    if (std::error_code ignored; !std::filesystem::exists(name, ignored) && !ignored) {
+      throw InputError("{}: there is no such file, and the built-in models are {}", name,
+                       preset_names(kind, ".safetensors"));
+    }
+    contents = read_file(name, kMaxModelBytes);
+    key = sha256(contents);
+  }
+  std::string_view bytes() const { return preset.value_or(contents); }
+};
+
+}  // namespace
+
+std::shared_ptr<const Model> make_model(const ModelFile& file) {
+  if (file.metadata.choice("kind", {"lcksvd", "manifold"}) == "manifold") {
+    return std::make_shared<ManifoldModel>(file);
+  }
+  if (file.metadata.choice("coder", {"omp", "threshold"}) == "omp")
+    return std::make_shared<OmpModel>(file);
+  return std::make_shared<StackModel>(file);
+}
+
+ModelFile read_model_file(const std::string& name) {
+  const Source source(name, {});
+  return naming(name, [&] {
+    ModelFile file = ModelFile::parse(source.bytes());
+    make_model(file);
+    return file;
+  });
+}
+
+std::shared_ptr<const Model> load_model(const std::string& name, const std::string& kind) {
+  static std::mutex mutex;  // Guards in_use, and makes instances that start together share a load.
+  static std::map<std::string, std::weak_ptr<const Model>> in_use;
+
+  const Source source(name, kind);
+  const std::lock_guard lock(mutex);
+  std::erase_if(in_use, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<const Model> model = in_use[source.key].lock();
+  if (!model) {
+    model = naming(name, [&] { return make_model(ModelFile::parse(source.bytes())); });
+    in_use[source.key] = model;
+  }
+  if (!kind.empty() && model->kind() != kind) {
+    throw InputError("{}: this is a model of the kind {}, where {} is needed", name, model->kind(),
+                     kind);
+  }
+  return model;
+}
+
+std::shared_ptr<const Model> load_model(const std::string& name) {
+  return load_model(name, {});
+}
+
+std::shared_ptr<const Model> load_model(std::span<const std::byte> bytes) {
+  if (bytes.size() > kMaxModelBytes)
+    throw InputError("the model has {} bytes; the limit is {}", bytes.size(), kMaxModelBytes);
+  return make_model(ModelFile::parse({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+}
+
+}  // namespace saliency

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include "analysis/smoother.h"
+
+#include <cmath>
+
+#include "core/plane_math.h"
+
+namespace saliency {
+
+void Smoother::measure_flicker(const Planes& map, double scale) {
+  blend(before_last_, 1, last_, -2);
+  blend(before_last_, 1, map, 1);
+  flicker_ += (moments(before_last_).deviation / scale - flicker_) * (maps_ == 2 ? 1 : 0.15);
+}
+
+void Smoother::smooth(Planes& map, std::optional<double> elapsed, double seconds) {
+  constexpr double kMostTolerated = 0.7;
+  if (!elapsed || seconds <= 0 || average_.size() != map.size()) {
+    maps_ = 1;
+    average_ = last_ = map;
+    return;
+  }
+  const double scale = std::hypot(moments(average_).deviation, 1);
+  if (maps_ >= 2) measure_flicker(map, scale);
+  // The relative difference from the average at which it moves twice as fast.
+  const double tolerated =
+      maps_ >= 2 ? std::min(0.02 + 1.4 * flicker_, kMostTolerated) : kMostTolerated;
+  maps_ = std::min(maps_ + 1, 3);
+  std::swap(last_, before_last_);
+  last_ = map;
+
+  blend(map, 1, average_, -1);
+  const double departure = moments(map).deviation / scale / tolerated;
+  blend(average_, 1, map,
+        static_cast<float>(-std::expm1(-*elapsed / seconds * (1 + departure * departure))));
+  map = average_;
+}
+
+}  // namespace saliency

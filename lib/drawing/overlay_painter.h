@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#pragma once
+
+#include <span>
+
+#include "drawing/blender.h"
+#include "drawing/colormap.h"
+#include "image/density.h"
+#include "regions/regions.h"
+
+namespace saliency {
+
+/// Draws maps on frames, in the frames' own format.
+class OverlayPainter {
+ public:
+  /// kRegions outlines `regions`, best first, or if there are none the map's own.
+  void draw(const Density& density, const OverlayOptions& options, std::span<const Area> regions,
+            const MutableFrame& frame);
+
+ private:
+  void tint(const OverlayOptions& options, const MutableFrame& frame);
+  void trace(float level, const Paint& paint, const MutableFrame& frame) const;
+
+  DensitySampler sampler_;
+  Planes levels_;  // The map over the visible frame, as a share of its display range.
+  OverlayOptions palette_options_;
+  FrameLayout palette_layout_;
+  std::vector<Paint> palette_;
+  std::vector<Paint> cells_;
+  Blender blender_;
+  HillFinder finder_;
+};
+
+}  // namespace saliency

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include "network/winograd.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "network/winograd.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/product-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace saliency::HWY_NAMESPACE {
+namespace {
+
+constexpr int kPatches = kWidth == 16 ? 8 : 4;  // As many as the registers hold.
+constexpr int kPlaces = 16;
+
+// A few patches, which are transformed and multiplied within the first cache.
+class PatchGroup {
+ public:
+  PatchGroup(const Windows& windows, const Panels<Pair>& weights, const Product& out)
+      : layout_(windows.layout()), padded_(windows.pairs().data), weights_(weights), out_(out) {
+    for (int k = 0; k < layout_.items; ++k)
+      terms_[k] = k / kLanes * kPlaces * kPatches * kLanes + k % kLanes;
+  }
+
+  void add(int x, int y) {
+    corners_[count_] = {x, y};
+    transform(x, y, values_.data() + ptrdiff_t{count_} * kLanes);
+    if (++count_ == kPatches) flush();
+  }
+
+  void flush() {
+    if (count_ == 0) return;
+    // Spare patches are multiplied too, but not written.
+    for (ptrdiff_t r = count_; r < kPatches; ++r) transform(0, 0, values_.data() + r * kLanes);
+    int column = 0;
+    for (; column + 2 * kWidth <= weights_.columns; column += 2 * kWidth) multiply<2>(column);
+    if (column < weights_.columns) multiply<1>(column);
+    count_ = 0;
+  }
+
+ private:
+  static HWY_INLINE std::array<Vs, 4> times_b(const std::array<Vs, 4>& d) {
+    return {d[0] - d[2], d[1] + d[2], d[2] - d[1], d[1] - d[3]};
+  }
+  static HWY_INLINE std::array<Vf, 2> times_a(Vf m0, Vf m1, Vf m2, Vf m3) {
+    return {m0 + m1 + m2, m1 - m2 - m3};
+  }
+
+  HWY_INLINE void transform(int x, int y, Pair* to) const {
+    // The last row or column may lie beyond the padding, but then so do the outputs that need it.
+    const int reach = layout_.shape.dilation;
+    const ptrdiff_t right = ptrdiff_t{reach} * layout_.cell_step;
+    const ptrdiff_t down = ptrdiff_t{reach} * layout_.row_step;
+    const std::array<ptrdiff_t, 4> columns{0, right, 2 * right,
+                                           x + reach < layout_.size.width ? 3 * right : 0};
+    const std::array<ptrdiff_t, 4> rows{0, down, 2 * down,
+                                        y + reach < layout_.size.height ? 3 * down : 0};
+    const Pair* corner =
+        padded_ + ptrdiff_t{y} * layout_.row_step + ptrdiff_t{x} * layout_.cell_step;
+    for (int k = 0, items = layout_.items; k < items; k += kWidth) {
+      std::array<std::array<Vs, 4>, 4> across;
+      SALIENCY_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        std::array<Vs, 4> row;
+        SALIENCY_UNROLL
+        for (int j = 0; j < 4; ++j)
+          row[j] = Accumulator<Pair>::load(corner + k + rows[i] + columns[j]);
+        across[i] = times_b(row);
+      }
+      Pair* first = to + terms_[k];
+      SALIENCY_UNROLL
+      for (ptrdiff_t j = 0; j < 4; ++j) {
+        const auto column = times_b({across[0][j], across[1][j], across[2][j], across[3][j]});
+        SALIENCY_UNROLL
+        for (ptrdiff_t i = 0; i < 4; ++i)
+          hn::Store(column[i], kI16,
+                    reinterpret_cast<int16_t*>(first + (4 * i + j) * kPatches * kLanes));
+      }
+    }
+  }
+
+  template <int kVectors>
+  HWY_NOINLINE void multiply(int column) const {
+    std::array<std::array<std::array<Vf, kPlaces>, kPatches>, kVectors> products;
+    const auto terms = std::span(terms_).first(layout_.items);
+    const Pair* right = weights_.at(column);
+    for (ptrdiff_t place = 0; place < kPlaces; ++place) {
+      std::array<const Pair*, kPatches> left{};
+      SALIENCY_UNROLL
+      for (int r = 0; r < kPatches; ++r) left[r] = values_.data() + (place * kPatches + r) * kLanes;
+      Tile<kPatches, kVectors, Pair> tile;
+      tile.compute(left, terms, right + place * layout_.items * weights_.term_stride,
+                   weights_.term_stride);
+      SALIENCY_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        SALIENCY_UNROLL
+        for (int r = 0; r < kPatches; ++r) products[v][r][place] = tile.sums[r][v].total();
+      }
+    }
+    for (int v = 0; v < kVectors; ++v) {
+      const ColumnWriter writer(out_, column + v * kWidth);
+      for (int r = 0; r < count_; ++r) write(products[v][r], corners_[r], writer);
+    }
+  }
+
+  HWY_INLINE void write(const std::array<Vf, kPlaces>& m, std::array<int, 2> corner,
+                        const ColumnWriter& writer) const {
+    const auto [width, height] = layout_.size;
+    const auto [x, y] = corner;
+    const int reach = layout_.shape.dilation;
+    std::array<std::array<Vf, 2>, 4> down;
+    SALIENCY_UNROLL
+    for (int j = 0; j < 4; ++j) down[j] = times_a(m[j], m[4 + j], m[8 + j], m[12 + j]);
+    SALIENCY_UNROLL
+    for (int i = 0; i < 2; ++i) {
+      if (y + i * reach >= height) return;
+      const auto row = times_a(down[0][i], down[1][i], down[2][i], down[3][i]);
+      const ptrdiff_t cell = ptrdiff_t{y + i * reach} * width + x;
+      writer.write(row[0], cell);
+      if (x + reach < width) writer.write(row[1], cell + reach);
+    }
+  }
+
+  static constexpr size_t kMostItems = WinogradConvolution::kMostChannels / 2;
+
+  // B' d B, by kLanes pairs of channels, then by place, then by patch.
+  alignas(kLanes * sizeof(Pair)) std::array<Pair, kMostItems * kPlaces * kPatches> values_;
+  std::array<int32_t, kMostItems> terms_{};
+  std::array<std::array<int, 2>, kPatches> corners_{};
+  int count_ = 0;
+  Windows::Layout layout_;
+  const Pair* padded_;
+  Panels<Pair> weights_;
+  Product out_;
+};
+
+// `top` is a multiple of twice the dilation. A patch's cells lie one dilation apart.
+void correlate_rows(const Windows& windows, int top, int bottom, const Panels<Pair>& weights,
+                    const Product& out) {
+  const int reach = windows.layout().shape.dilation;
+  PatchGroup group(windows, weights, out);
+  for (int y = top; y < bottom; ++y) {
+    if (y / reach % 2 != 0) continue;
+    for (int first = 0; first < windows.size().width; first += 2 * reach) {
+      for (int x = first; x < std::min(first + reach, windows.size().width); ++x) group.add(x, y);
+    }
+  }
+  group.flush();
+}
+
+}  // namespace
+}  // namespace saliency::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace saliency {
+
+HWY_EXPORT(correlate_rows);
+
+WinogradConvolution::WinogradConvolution(std::span<const float> weights, int channels, int atoms) {
+  constexpr std::array<std::array<float, 3>, 4> kG{
+      {{1, 0, 0}, {0.5F, 0.5F, 0.5F}, {0.5F, -0.5F, 0.5F}, {0, 0, 1}}};
+  const size_t count = static_cast<size_t>(channels) * atoms;
+  std::vector<float> transformed(16 * count);
+  for_each_cell({9, 16}, [&](int tap, int place) {
+    const float share = kG[place / 4][tap / 3] * kG[place % 4][tap % 3];
+    for (size_t i = 0; i < count; ++i)
+      transformed[place * count + i] += share * weights[tap * count + i];
+  });
+  // Each place is summed on its own, over values that are sums of four.
+  weights_ = ShortWeights(transformed, {.taps = 16,
+                                        .channels = channels,
+                                        .atoms = atoms,
+                                        .taps_in_a_sum = 1,
+                                        .largest_input = 4 * Windows::kFullScale});
+}
+
+void WinogradConvolution::apply(const Windows& windows, Product out, ThreadPool& pool) const {
+  out.gain = windows.unit();
+  out.scale = weights_.scales.data();
+  const int height = windows.size().height;
+  const int share = round_up(8, 2 * windows.layout().shape.dilation);
+  pool.for_each((height + share - 1) / share, [&](int item, int) {
+    SALIENCY_DISPATCH(correlate_rows)(windows, item * share, std::min((item + 1) * share, height),
+                                      weights_.pairs.panels(), out);
+  });
+}
+
+}  // namespace saliency
+#endif

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#pragma once
+
+#include <span>
+
+#include "network/convolution.h"
+
+namespace saliency {
+
+/// Computes what a Convolution does for 3x3 windows in 16 bits, with 16 multiplications where that
+/// takes 36. This is Winograd's F(2x2, 3x3): the 2x2 outputs of a 4x4 patch d are
+/// A'[(G g G') . (B' d B)]A for each 3x3 filter g, and the sum over channels moves inside A.
+class WinogradConvolution {
+ public:
+  static constexpr int kMostChannels = 128;
+
+  /// `weights` is indexed [tap][channel][atom].
+  WinogradConvolution(std::span<const float> weights, int channels, int atoms);
+
+  /// Correlates every window. They must have been assigned from Tensor.
+  void apply(const Windows& windows, Product out, ThreadPool& pool) const;
+
+ private:
+  ShortWeights weights_;  // G g G', whose taps are the 16 places.
+};
+
+}  // namespace saliency

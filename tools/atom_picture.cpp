@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include "atom_picture.h"
+
+#include <numbers>
+#include <opencv2/imgproc.hpp>
+
+#include "features/pixels.h"
+#include "lcksvd/feature_windows.h"
+#include "lcksvd/omp_model.h"
+#include "lcksvd/stack_shape.h"
+#include "manifold/manifold_model.h"
+
+namespace saliency {
+namespace {
+
+constexpr int kTile = 64;
+
+// Weights as a picture, with zero as mid gray.
+cv::Mat weight_tile(const cv::Mat& weights) {
+  cv::Mat tile;
+  weights.convertTo(tile, CV_8U, 127 / (cv::norm(weights, cv::NORM_INF) + 1e-20), 128);
+  cv::cvtColor(tile, tile, tile.channels() == 3 ? cv::COLOR_RGB2BGR : cv::COLOR_GRAY2BGR);
+  cv::resize(tile, tile, {kTile, kTile}, 0, 0, cv::INTER_NEAREST);
+  return tile;
+}
+
+// `cells` has one row of channels, HOG first, for each cell of a square window.
+cv::Mat edge_tile(const cv::Mat& cells, int side) {
+  const cv::Mat strengths = cells.colRange(0, 9) + cells.colRange(9, 18) + cells.colRange(18, 27);
+  const double most = cv::norm(cv::max(strengths, 0), cv::NORM_INF) + 1e-20;
+  cv::Mat tile = cv::Mat::zeros(kTile, kTile, CV_8UC3);
+  const double cell = static_cast<double>(kTile) / side;
+  for (int direction = 0; direction < 9; ++direction) {
+    const double angle =
+        direction * std::numbers::pi / 9;  // Of the gradient; the edge lies across it.
+    const cv::Point2d reach = cv::Point2d(-std::sin(angle), std::cos(angle)) * (0.45 * cell);
+    cv::Mat strokes = cv::Mat::zeros(tile.size(), tile.type());
+    for_each_cell({side, side}, [&](int x, int y) {
+      const cv::Point2d middle((x + 0.5) * cell, (y + 0.5) * cell);
+      const double level = 255 * std::max(strengths.at<float>(y * side + x, direction) / most, 0.0);
+      cv::line(strokes, middle - reach, middle + reach, cv::Scalar::all(level), side == 1 ? 2 : 1,
+               cv::LINE_AA);
+    });
+    tile = cv::max(tile, strokes);
+  }
+  return tile;
+}
+
+cv::Mat atom_tile(const cv::Mat& cells, int side, const FeatureSpec& features, int local_channels) {
+  cv::Mat tile = features.hog ? edge_tile(cells, side) : weight_tile(cells);
+  if (features.pixels) {
+    const int first = local_channels - kPixelChannels;
+    const cv::Mat filter =
+        cells.row(cells.rows / 2).colRange(first, first + kPatchSide * kPatchSide);
+    cv::hconcat(tile, weight_tile(filter.reshape(1, kPatchSide)), tile);
+  }
+  return tile;
+}
+
+cv::Mat rows_of(const ModelFile& file, const std::string& tensor, int rows) {
+  return cv::Mat(file.tensors.at(tensor).values, true).reshape(1, rows);
+}
+
+std::vector<cv::Mat> tiles_of(const ModelFile& file) {
+  std::vector<cv::Mat> tiles;
+  if (file.metadata.text("kind") == "manifold") {
+    const ManifoldShape shape = ManifoldShape::read(file.metadata);
+    const cv::Mat filters = rows_of(file, "filters", shape.filters);
+    for (int i = 0; i < filters.rows; ++i)
+      tiles.push_back(weight_tile(filters.row(i).reshape(3, shape.patch)));
+  } else if (file.metadata.text("coder", "") == "threshold") {
+    const StackShape shape = StackShape::read(file.metadata);
+    const cv::Mat atoms = rows_of(file, shape.layers[0].atoms.name, shape.inputs()).t();
+    for (int i = 0; i < atoms.rows; ++i)
+      tiles.push_back(atom_tile(atoms.row(i), 1, shape.features, shape.features.channels()));
+  } else {
+    const OmpShape shape = OmpShape::read(file.metadata);
+    const int channels = FeatureWindows::local_channels(shape.features);
+    const int cells = shape.window * shape.window;
+    const cv::Mat atoms = rows_of(file, "atoms", shape.atoms).colRange(0, cells * channels);
+    for (int i = 0; i < atoms.rows; ++i) {
+      cv::Mat tile =
+          atom_tile(atoms.row(i).reshape(1, cells), shape.window, shape.features, channels);
+      const bool salient = file.tensors.at("weights").values[i] > 0;
+      cv::rectangle(tile, {0, 0, tile.cols, tile.rows},
+                    salient ? cv::Scalar(40, 150, 250) : cv::Scalar(200, 120, 50));
+      tiles.push_back(tile);
+    }
+  }
+  return tiles;
+}
+
+}  // namespace
+
+cv::Mat atom_picture(const ModelFile& file) {
+  constexpr int kGap = 4;
+  const std::vector<cv::Mat> tiles = tiles_of(file);
+  const auto count = static_cast<int>(tiles.size());
+  const cv::Size step = tiles[0].size() + cv::Size(kGap, kGap);
+  const int columns = std::min(count, cvCeil(std::sqrt(4.0 / 3 * count / step.aspectRatio())));
+  cv::Mat picture((count + columns - 1) / columns * step.height + kGap, columns * step.width + kGap,
+                  CV_8UC3, cv::Scalar::all(40));
+  for (int i = 0; i < count; ++i) {
+    tiles[i].copyTo(picture(cv::Rect(
+        {kGap + i % columns * step.width, kGap + i / columns * step.height}, tiles[i].size())));
+  }
+  return picture;
+}
+
+}  // namespace saliency

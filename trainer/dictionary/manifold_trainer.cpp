@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include "trainer/dictionary/manifold_trainer.h"
+
+#include <Eigen/Cholesky>
+
+#include "core/plane_math.h"
+#include "image/scaler.h"
+#include "media/pictures.h"
+#include "trainer/dictionary/ica.h"
+#include "trainer/scores/scores.h"
+
+namespace saliency {
+namespace {
+
+constexpr uint32_t kPurpose = 4;
+
+void read_picture(const Still& still, const PictureSpec& spec, Picture& picture) {
+  const cv::Mat image = read_image(still.stimulus->path);
+  const Frame frame = frame_of(image);
+  Scaler().scale(frame, frame.visible(), spec, picture);
+}
+
+Matrix sample_patches(const ManifoldRecipe& recipe, const std::vector<Still>& stills, Job& job) {
+  const int side = recipe.shape.patch;
+  const int64_t count = std::ssize(stills);
+  Matrix patches(recipe.patches, recipe.shape.patch_length());
+  job.for_each("sampling patches", static_cast<int>(count), [&](int64_t i, int) {
+    Picture picture;
+    read_picture(stills[i], recipe.shape.picture(), picture);
+    Random random = job.random(kPurpose, i);
+    for (int64_t row = i * recipe.patches / count; row < (i + 1) * recipe.patches / count; ++row) {
+      const auto left = static_cast<int>(random() % (picture.rgb.width() - side + 1));
+      const auto top = static_cast<int>(random() % (picture.rgb.height() - side + 1));
+      float* value = &patches(row, 0);
+      for_each_cell({side, side}, [&](int x, int y) {
+        for (int c = 0; c < 3; ++c) *value++ = picture.rgb.at(left + x, top + y, c);
+      });
+    }
+  });
+  return patches;
+}
+
+// The prior's terms and the log of the map, for each cell of one picture.
+constexpr int kUnknowns = Prior::kTerms + 1;
+using Unknowns = Eigen::Matrix<double, kUnknowns, 1>;
+struct Evidence {
+  Eigen::Matrix<float, kUnknowns, Eigen::Dynamic> terms;
+  Unknowns at_fixations;
+};
+
+Evidence gather_evidence(const Still& still, const Model& model, Predictor& predictor) {
+  Scene scene;
+  read_picture(still, model.picture_spec(), scene.picture);
+  ThreadPool alone;
+  Planes map;
+  predictor.predict(scene, 0, alone, map);
+  take_logarithm(map);
+  const cv::Mat truth = fixation_density(still.stimulus->points(), map.size(), 0.5);
+  Evidence evidence{{kUnknowns, map.size().area()}, Unknowns::Zero()};
+  for_each_cell(map.size(), [&](int x, int y) {
+    auto cell = evidence.terms.col(y * map.width() + x);
+    std::ranges::copy(Prior::terms({}, map.size(), x, y), cell.data());
+    cell[Prior::kTerms] = map.at(x, y);
+    evidence.at_fixations += truth.at<float>(y, x) * cell.cast<double>();
+  });
+  return evidence;
+}
+
+// The log likelihood is concave in the unknowns, so damped Newton steps find its maximum.
+Unknowns maximise_likelihood(const std::vector<Evidence>& pictures) {
+  using Square = Eigen::Matrix<double, kUnknowns, kUnknowns>;
+  Unknowns unknowns = Unknowns::Zero();
+  for (int step = 0; step < 20; ++step) {
+    constexpr double kRidge = 1e-3;
+    Unknowns slope = -kRidge * unknowns;
+    Square curvature = kRidge * Square::Identity();
+    for (const Evidence& picture : pictures) {
+      const Eigen::MatrixXd terms = picture.terms.cast<double>();
+      Eigen::VectorXd share = terms.transpose() * unknowns;
+      share = (share.array() - share.maxCoeff()).exp();
+      share /= share.sum();
+      const Unknowns expected = terms * share;
+      slope += picture.at_fixations - expected;
+      curvature += terms * share.asDiagonal() * terms.transpose() - expected * expected.transpose();
+    }
+    const Unknowns change = curvature.llt().solve(slope);
+    unknowns += change / std::max(1.0, change.norm() / 2);
+  }
+  return unknowns;
+}
+
+void fit_prior(std::vector<Still> stills, ManifoldShape shape, ModelFile& file, Job& job) {
+  std::erase_if(stills, [](const Still& still) { return still.stimulus->fixations.empty(); });
+  if (stills.empty()) {
+    job.log("The data has no gaze, so the model gets no centre prior.");
+    return;
+  }
+  const ManifoldModel model(file);
+  std::vector<std::unique_ptr<Predictor>> predictors(job.pool().size());
+  std::vector<Evidence> evidence(stills.size());
+  job.for_each("fitting the prior", static_cast<int>(stills.size()), [&](int i, int thread) {
+    if (!predictors[thread]) predictors[thread] = model.make_predictor();
+    evidence[i] = gather_evidence(stills[i], model, *predictors[thread]);
+  });
+  const Eigen::VectorXf fitted = maximise_likelihood(evidence).cast<float>();
+  file.tensors["prior"] = {{Prior::kTerms}, {fitted.data(), fitted.data() + Prior::kTerms}};
+  shape.power = std::clamp(shape.power * fitted[Prior::kTerms], 0.01, 16.0);
+  shape.write(file.metadata);
+}
+
+}  // namespace
+
+ManifoldRecipe ManifoldRecipe::read(const Settings& recipe) {
+  ManifoldRecipe result{ManifoldShape::read(recipe)};
+  result.patches = recipe.integer("ica.patches", {1000, 2000000, result.patches});
+  result.rounds = recipe.integer("ica.rounds", {0, 10000, result.rounds});
+  result.fit_prior = recipe.flag("map.fit-prior", result.fit_prior);
+  return result;
+}
+
+ModelFile train_manifold(const ManifoldRecipe& recipe, std::span<const DataSet> sets, Job& job) {
+  const std::vector<Still> stills = stills_of(sets);
+  const ManifoldShape& shape = recipe.shape;
+  const Matrix filters =
+      learn_ica(sample_patches(recipe, stills, job), shape.filters, recipe.rounds, job);
+  ModelFile file;
+  file.metadata.set("kind", "manifold");
+  shape.write(file.metadata);
+  file.tensors["filters"] = {{shape.filters, shape.patch, shape.patch, 3},
+                             tensor_of(filters).values};
+  if (recipe.fit_prior) fit_prior(stills, shape, file, job);
+  return file;
+}
+
+}  // namespace saliency

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#pragma once
+
+#include "features/extractor.h"
+#include "features/motion.h"
+#include "image/scaler.h"
+#include "trainer/network/examples.h"
+#include "trainer/network/map_loss.h"
+
+namespace saliency {
+
+/// The keys "augment.*" of a recipe. The defaults leave a picture as it is.
+struct Augmentation {
+  bool mirror = false;
+  double crop = 1;     ///< The least share of each side that is kept.
+  double zoom = 0;     ///< The analysis size varies by up to this share either way.
+  double stretch = 0;  ///< And the aspect ratio by up to this.
+  double rotate = 0;   ///< Degrees.
+  double colour = 0;   ///< The strength of changes to brightness, contrast, saturation and tint.
+  double compression = 0;  ///< The share of pictures that are blurred or go through JPEG.
+  double still = 0;        ///< The share of clips' frames that are shown without their motion.
+
+  static Augmentation read(const Settings& recipe);
+};
+
+/// Makes a random view of an example, and its features. Each thread needs its own.
+class Augmenter {
+ public:
+  void draw(const Example& example, const FeatureSpec& spec, const Augmentation& augmentation,
+            Random& random);
+
+  const Features& features() const { return features_; }
+  std::span<const Planes> motion() const { return motion_planes_; }
+  /// Whether the view has motion.
+  bool moving() const { return moving_; }
+  const Target& target() const { return target_; }
+
+ private:
+  struct View;
+  void render(const CompactImage& image, const View& view, const FeatureSpec& spec);
+
+  Scaler scaler_;
+  Picture picture_;
+  FeatureExtractor extractor_;
+  Features features_;
+  Motion motion_;
+  std::span<const Planes> motion_planes_;
+  bool moving_ = false;
+  Target target_;
+};
+
+}  // namespace saliency

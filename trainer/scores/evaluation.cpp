@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include "trainer/scores/evaluation.h"
+
+#include <opencv2/core.hpp>
+
+#include "core/error.h"
+#include "media/clip_reader.h"
+#include "media/pictures.h"
+
+namespace saliency {
+namespace {
+
+constexpr int kClipWidth = 480;
+constexpr size_t kMostOthers = 200000;  // More would slow a large set down, and change nothing.
+
+cv::Mat centre_map(Size size) {
+  const auto bell = [](int side) {
+    cv::Mat values(side, 1, CV_32F);
+    for (int i = 0; i < side; ++i) {
+      values.at<float>(i) =
+          static_cast<float>(std::exp(-0.5 * std::pow(((i + 0.5) / side - 0.5) / 0.2, 2)));
+    }
+    return values;
+  };
+  return bell(size.height) * bell(size.width).t();
+}
+
+class Scorer {
+ public:
+  explicit Scorer(const DataSet& set) : set_(set) {
+    size_t total = 0;
+    for (const Stimulus& stimulus : set.stimuli) total += stimulus.fixations.size();
+    const size_t step = total / kMostOthers + 1;
+    for (size_t i = 0, seen = 0; i < set.stimuli.size(); ++i) {
+      for (const cv::Point2f& point : set.stimuli[i].points()) {
+        if (seen++ % step == 0) everyone_.emplace_back(i, point);
+      }
+    }
+  }
+
+  // Nothing for a clip that too few were watching.
+  std::optional<StimulusScores> score(size_t index, FrameAnalyser& analyser) const {
+    const Stimulus& stimulus = set_.stimuli[index];
+    Points others;
+    for (const auto& [owner, point] : everyone_) {
+      if (owner != index) others.push_back(point);
+    }
+    const double shrink = set_.clips ? static_cast<double>(kClipWidth) / stimulus.size.width : 1;
+    const Size size{cvRound(stimulus.size.width * shrink),
+                    std::max(cvRound(stimulus.size.height * shrink / stimulus.pixel_aspect), 1)};
+    const double sigma = set_.degree_of(stimulus) * shrink;
+    const cv::Mat centre = centre_map(size);
+    std::vector<Scores> ours;
+    std::vector<Scores> baseline;
+    const auto add = [&](const Density& density, const Points& points) {
+      ours.push_back(score_map(stretched(density, size), points, others, sigma));
+      baseline.push_back(score_map(centre, points, others, sigma));
+    };
+
+    if (!set_.clips) {
+      add(analyser.analyse(frame_of(read_image(stimulus.path))), stimulus.points());
+    } else if (const std::vector<int> watched = stimulus.watched_frames(0.2); !watched.empty()) {
+      analyse_clip(stimulus, analyser, [&](int frame, const cv::Mat&, const Density& density) {
+        if (frame == watched[ours.size()]) add(density, stimulus.points_during(frame));
+        return ours.size() < watched.size();
+      });
+    }
+    if (ours.empty()) return {};
+    return StimulusScores{index, Scores::mean(ours), Scores::mean(baseline)};
+  }
+
+ private:
+  const DataSet& set_;
+  std::vector<std::pair<size_t, cv::Point2f>> everyone_;
+};
+
+}  // namespace
+
+cv::Mat stretched(const Density& density, Size size) {
+  Planes map;
+  DensitySampler().sample(density, size, map);
+  return mat_of(map).clone();
+}
+
+void analyse_clip(const Stimulus& clip, FrameAnalyser& analyser,
+                  const std::function<bool(int, const cv::Mat&, const Density&)>& visit) {
+  analyser.reset();
+  ClipReader reader(clip.path);
+  for (int frame = 0; reader.advance(); ++frame) {
+    const cv::Mat image = reader.image();
+    Frame view = frame_of(image);
+    view.layout.pixel_aspect = clip.pixel_aspect;
+    if (!visit(frame, image, analyser.analyse(view, frame / clip.rate))) return;
+  }
+}
+
+Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOptions& options,
+                    const DataSet& set, ThreadPool& pool) {
+  const Scorer scorer(set);
+  std::vector<std::unique_ptr<FrameAnalyser>> analysers(pool.size());
+  std::vector<std::optional<StimulusScores>> results(set.stimuli.size());
+  pool.for_each(static_cast<int>(results.size()), [&](int index, int thread) {
+    if (!analysers[thread]) analysers[thread] = std::make_unique<FrameAnalyser>(model, options);
+    results[index] = scorer.score(index, *analysers[thread]);
+  });
+
+  Evaluation evaluation;
+  std::vector<Scores> ours;
+  std::vector<Scores> baseline;
+  for (const auto& result : results) {
+    if (!result) continue;
+    evaluation.stimuli.push_back(*result);
+    ours.push_back(result->model);
+    baseline.push_back(result->centre);
+  }
+  if (ours.empty())
+    throw InputError("{}: no frame has five fixations in progress, so none can be scored",
+                     set.name);
+  evaluation.model = Scores::mean(ours);
+  evaluation.centre = Scores::mean(baseline);
+  return evaluation;
+}
+
+}  // namespace saliency

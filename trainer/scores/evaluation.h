@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#pragma once
+
+#include <functional>
+
+#include "analysis/frame_analyser.h"
+#include "trainer/data/data_set.h"
+#include "trainer/scores/scores.h"
+
+namespace saliency {
+
+struct StimulusScores {
+  size_t stimulus = 0;  ///< Its index in the data set.
+  Scores model;
+  Scores centre;  ///< Of a centred Gaussian that knows nothing of the picture.
+};
+
+struct Evaluation {
+  std::vector<StimulusScores> stimuli;
+  Scores model;  ///< Means over the stimuli.
+  Scores centre;
+};
+
+/// A map stretched over its whole frame, as float32.
+cv::Mat stretched(const Density& density, Size size);
+
+/// Analyses a clip's frames in order, calling `visit(frame, image, map)` until it returns false.
+void analyse_clip(const Stimulus& clip, FrameAnalyser& analyser,
+                  const std::function<bool(int, const cv::Mat&, const Density&)>& visit);
+
+/// Scores pictures at their own size. Clips are analysed frame by frame, and scored every 200 ms at
+/// a width of 480 against the fixations then in progress.
+Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOptions& options,
+                    const DataSet& set, ThreadPool& pool);
+
+}  // namespace saliency
