@@ -2,157 +2,94 @@
 
 #include "media/clip_reader.h"
 
-#include <opencv2/core.hpp>
-#include <optional>
-
 #include "core/error.h"
-#include "media/timeline.h"
-
-extern "C" {
-#include <libavutil/pixdesc.h>
-#include <libswscale/swscale.h>
-}
+#include "media/clip_source.h"
+#include "video/video.h"
 
 namespace saliency {
-namespace {
-
-// Untagged video is BT.709 above standard definition, as in GStreamer.
-const int* matrix_of(const AVFrame& frame) {
-  if (frame.colorspace != AVCOL_SPC_UNSPECIFIED) return sws_getCoefficients(frame.colorspace);
-  return sws_getCoefficients(frame.height > 576 ? SWS_CS_ITU709 : SWS_CS_ITU601);
-}
-
-}  // namespace
 
 class ClipReader::Decoder {
  public:
-  explicit Decoder(const std::filesystem::path& path)
-      : file(path),
-        cadence(measure_cadence(Demuxer(path))),
-        size{file.stream().codecpar->width, file.stream().codecpar->height} {
-    const AVCodecParameters* video = file.stream().codecpar;
-    const AVCodec* kind = avcodec_find_decoder(video->codec_id);
-    codec_.reset(avcodec_alloc_context3(kind));
-    codec_->pkt_timebase = file.stream().time_base;
-    if (avcodec_parameters_to_context(codec_.get(), video) < 0 ||
-        avcodec_open2(codec_.get(), kind, nullptr) < 0)
-      throw InputError("its codec, {}, cannot be decoded", avcodec_get_name(video->codec_id));
-  }
+  Decoder(const std::filesystem::path& path, const Cadence& cadence)
+      : cadence_(cadence), source_(path, ClipSource::Output::kFrames) {}
 
   bool advance() {
-    if (tick_ < 0 && !decode()) throw InputError("it has no frame that can be decoded");
+    if (tick_ < 0) start();
     ++tick_;
-    while (coming_tick_ && *coming_tick_ < tick_ + 0.5) {
-      std::swap(shown_, coming_);
+    while (coming_ && coming_tick_ < tick_ + 0.5) {
+      mapped_.reset();
+      shown_ = std::move(coming_);
       decode();
     }
-    return tick_ <= timeline_.latest() + 0.5;
+    if (!mapped_) {
+      GstVideoInfo info;
+      if (!gst::read_caps(gst_sample_get_caps(shown_.get()), info))
+        throw InputError("its format cannot be read");
+      mapped_.emplace(gst_sample_get_buffer(shown_.get()), info, GST_MAP_READ, orientation_);
+    }
+    return tick_ <= coming_tick_ + 0.5;
   }
 
-  cv::Mat convert() {
-    const AVFrame& frame = *shown_;
-    const std::array<int, 5> kind{frame.width, frame.height, frame.format, frame.colorspace,
-                                  frame.color_range};
-    if (kind != scaled_) make_scaler(frame);
-    scaled_ = kind;
-    // libswscale writes whole vectors.
-    const cv::Mat padded(size.height, static_cast<int>(cv::alignSize(size.width, 64)), CV_8UC3);
-    const std::array<uint8_t*, 4> planes{padded.data};
-    const std::array<int, 4> strides{static_cast<int>(padded.step)};
-    sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, planes.data(),
-              strides.data());
-    return padded.colRange(0, size.width);
-  }
-
-  Demuxer file;
-  Cadence cadence;
-  Size size;  // As stored.
+  const Frame& frame() const { return mapped_->frame(); }
 
  private:
-  void make_scaler(const AVFrame& frame) {
-    const auto format = static_cast<AVPixelFormat>(frame.format);
-    // Only the quick path for unscaled 4:2:0 keeps gray gray without these flags.
-    const bool plain = format == AV_PIX_FMT_YUV420P && Size{frame.width, frame.height} == size &&
-                       size.height % 2 == 0;
-    const int flags = SWS_BICUBIC | (plain ? 0 : SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT);
-    scaler_.reset(sws_getContext(frame.width, frame.height, format, size.width, size.height,
-                                 AV_PIX_FMT_BGR24, flags, nullptr, nullptr, nullptr));
-    if (!scaler_) throw InputError("its pixel format cannot be converted");
-    const bool full =
-        frame.color_range == AVCOL_RANGE_JPEG || av_pix_fmt_desc_get(format)->nb_components < 3;
-    constexpr int kOne = 1 << 16;
-    sws_setColorspaceDetails(scaler_.get(), matrix_of(frame), full ? 1 : 0, matrix_of(frame), 1, 0,
-                             kOne, kOne);
+  // A capture of a broadcast stops within one of its last frames, or those that they refer to.
+  static constexpr int kRaggedEnd = 16;
+
+  void start() {
+    coming_ = source_.pull();
+    if (!coming_) {
+      throw InputError("it has no frame that can be decoded{}{}",
+                       source_.failure().empty() ? "" : ": ", source_.failure());
+    }
+    orientation_ = source_.orientation();
+    timeline_.emplace(1 / cadence_.rate, source_.is_broadcast());
+    time_coming_frame();
+  }
+
+  void time_coming_frame() {
+    const GstClockTime pts = GST_BUFFER_PTS(gst_sample_get_buffer(coming_.get()));
+    coming_tick_ = cadence_.rate *
+                   timeline_->time_of(GST_CLOCK_TIME_IS_VALID(pts)
+                                          ? std::optional(static_cast<double>(pts) / GST_SECOND)
+                                          : std::nullopt);
   }
 
   // Fills coming_, unless the clip has ended.
-  bool decode() {
-    int result = 0;
-    while ((result = avcodec_receive_frame(codec_.get(), coming_.get())) == AVERROR(EAGAIN)) {
-      result = avcodec_send_packet(codec_.get(), file.next());
-      // A recording may start between two key frames.
-      if (result < 0 && (tick_ >= 0 || result == AVERROR_EOF)) break;
+  void decode() {
+    coming_ = source_.pull();
+    const bool corrupt = coming_ && GST_BUFFER_FLAG_IS_SET(gst_sample_get_buffer(coming_.get()),
+                                                           GST_BUFFER_FLAG_CORRUPTED);
+    if (corrupt || source_.concealed() || !source_.failure().empty()) {
+      if (!source_.is_broadcast() || tick_ + kRaggedEnd < cadence_.frames)
+        throw InputError("the video is damaged after {:.1f} s", tick_ / cadence_.rate);
     }
-    coming_tick_.reset();
-    if (result == AVERROR_EOF) return false;
-    if (result < 0 || coming_->decode_error_flags != 0) {
-      // A capture of a broadcast stops within one of its last frames.
-      if (file.is_broadcast() && tick_ >= 0 && tick_ + 16 >= cadence.frames) return false;
-      throw InputError("the video is damaged after {:.1f} s", std::max(tick_, 0) / cadence.rate);
-    }
-    coming_tick_ = timeline_.tick_of(coming_->best_effort_timestamp);
-    return true;
+    if (coming_) time_coming_frame();
   }
 
-  AvOwned<AVCodecContext> codec_;
-  std::unique_ptr<SwsContext, decltype(&sws_freeContext)> scaler_{nullptr, sws_freeContext};
-  std::array<int, 5> scaled_{};  // The kind of frame that scaler_ is made for.
-  Timeline timeline_{file, cadence.rate};
-  AvOwned<AVFrame> shown_{av_frame_alloc()};
-  AvOwned<AVFrame> coming_{av_frame_alloc()};
-  std::optional<double> coming_tick_;
+  Cadence cadence_;
+  ClipSource source_;
+  Orientation orientation_;
+  std::optional<Timeline> timeline_;
+  gst::Owned<GstSample> shown_;
+  std::optional<gst::MappedFrame> mapped_;
+  gst::Owned<GstSample> coming_;
+  double coming_tick_ = 0;  // Once the clip has ended, that of its last frame.
   int tick_ = -1;
 };
 
-ClipReader::ClipReader(const std::filesystem::path& path)
+ClipReader::ClipReader(const std::filesystem::path& path, const Cadence& cadence)
     : path_(path),
-      decoder_(naming(path.string(), [&] { return std::make_unique<Decoder>(path); })) {}
+      decoder_(naming(path.string(), [&] { return std::make_unique<Decoder>(path, cadence); })) {}
 
 ClipReader::~ClipReader() = default;
-
-Size ClipReader::size() const {
-  const Size stored = decoder_->size;
-  return decoder_->file.orientation().transpose ? Size{stored.height, stored.width} : stored;
-}
-
-double ClipReader::pixel_aspect() const {
-  const AVStream& stream = decoder_->file.stream();
-  const AVRational ratio = stream.sample_aspect_ratio.num > 0
-                               ? stream.sample_aspect_ratio
-                               : stream.codecpar->sample_aspect_ratio;
-  const double stored = ratio.num > 0 ? av_q2d(ratio) : 1;
-  return decoder_->file.orientation().transpose ? 1 / stored : stored;
-}
-
-double ClipReader::rate() const {
-  return decoder_->cadence.rate;
-}
-
-int ClipReader::frames() const {
-  return decoder_->cadence.frames;
-}
 
 bool ClipReader::advance() {
   return naming(path_.string(), [&] { return decoder_->advance(); });
 }
 
-cv::Mat ClipReader::image() {
-  cv::Mat image = naming(path_.string(), [&] { return decoder_->convert(); });
-  const auto [transpose, flip_x, flip_y] = decoder_->file.orientation();
-  if (transpose) image = cv::Mat(image.t());
-  if (flip_x) cv::flip(image, image, 1);
-  if (flip_y) cv::flip(image, image, 0);
-  return image;
+const Frame& ClipReader::frame() const {
+  return decoder_->frame();
 }
 
 }  // namespace saliency

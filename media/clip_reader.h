@@ -4,36 +4,28 @@
 
 #include <filesystem>
 #include <memory>
-#include <opencv2/core/mat.hpp>
 
-#include "saliency/geometry.h"
+#include "media/cadence.h"
+#include "saliency/frame.h"
 
 namespace saliency {
 
-/// Reads a video file as its viewers saw it: upright, in the colours that the elements would take
-/// from it, at one size, and at a steady rate from its first frame on. Where the file's own rate
-/// varies, frames are repeated or left out. Every method throws Error, naming the file, if it finds
-/// the clip damaged or cut short.
+/// Reads a video file through GStreamer, and so gives the very frames that the elements would get.
 ///
-/// It uses FFmpeg's libraries, since OpenCV's VideoCapture promises none of this.
+/// It steps at a steady rate from the first frame on. Where the file's own rate varies, frames are
+/// repeated or left out. Every method throws Error, naming the file, if it finds the clip damaged.
 class ClipReader {
  public:
-  explicit ClipReader(const std::filesystem::path& path);
+  /// `cadence` is measure_cadence() of the file.
+  ClipReader(const std::filesystem::path& path, const Cadence& cadence);
   ~ClipReader();
   ClipReader(const ClipReader&) = delete;
   ClipReader& operator=(const ClipReader&) = delete;
 
-  Size size() const;
-  /// The width of a pixel over its height.
-  double pixel_aspect() const;
-  double rate() const;
-  /// By the packets; a few at either end may turn out not to be decodable.
-  int frames() const;
-
-  /// Moves to the next frame; false at the end.
+  /// Moves to the next frame; false at the end. The first call finds a frame or throws.
   bool advance();
-  /// The current frame as BGR.
-  cv::Mat image();
+  /// The current frame as it is stored, with its orientation. It lasts until the next advance().
+  const Frame& frame() const;
 
  private:
   class Decoder;

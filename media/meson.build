@@ -1,18 +1,13 @@
 opencv_dep = dependency('opencv4', include_type: 'system', required: get_option('tools'))
-media_deps = [opencv_dep]
-foreach name : ['libavcodec', 'libavformat', 'libavutil', 'libswscale', 'vips-cpp']
-  media_deps += dependency(name, include_type: 'system', required: get_option('tools'))
-endforeach
-have_media = have_plugins
-foreach dep : media_deps
-  have_media = have_media and dep.found()
-endforeach
+vips_dep = dependency('vips-cpp', include_type: 'system', required: get_option('tools'))
+have_media = have_plugins and opencv_dep.found() and vips_dep.found()
 if not have_media
   subdir_done()
 endif
 
-libmedia = static_library('media', 'clip_reader.cpp', 'demuxer.cpp', 'pictures.cpp', 'timeline.cpp',
+libmedia = static_library('media',
+  'cadence.cpp', 'clip_reader.cpp', 'clip_source.cpp', 'images.cpp', 'pictures.cpp',
   include_directories: root_include,
-  dependencies: [glib_dep, internal_dep, media_deps])
+  dependencies: [gst_app_dep, opencv_dep, video_dep, vips_dep])
 media_dep = declare_dependency(link_with: libmedia, include_directories: root_include,
                                dependencies: [glib_dep, internal_dep, opencv_dep])

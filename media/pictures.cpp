@@ -4,7 +4,6 @@
 
 #include <cstring>
 #include <mutex>
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 #include <set>
 #include <vips/vips8>
@@ -12,13 +11,16 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "core/text.h"
+#include "saliency/frame.h"
 
 namespace saliency {
 namespace {
 
 constexpr size_t kMaxImageBytes = size_t{1} << 30;
 
-void start_libvips() {
+constexpr int kJpegQuality = 95;
+
+void set_up_libvips() {
   if (VIPS_INIT("gst-saliency") != 0)
     throw InputError("libvips cannot start: {}", vips_error_buffer());
   vips_concurrency_set(1);  // Callers share out whole pictures among their own threads.
@@ -28,11 +30,44 @@ void start_libvips() {
       nullptr);
 }
 
+void start_libvips() {
+  static std::once_flag started;
+  std::call_once(started, set_up_libvips);
+}
+
+// A view of an image whose rows follow one another.
+vips::VImage view_of(const cv::Mat& image) {
+  const bool words = image.depth() == CV_16U;
+  vips::VImage view = vips::VImage::new_from_memory(image.data, image.total() * image.elemSize(),
+                                                    image.cols, image.rows, image.channels(),
+                                                    words ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR);
+  const auto gray = words ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_B_W;
+  return view.copy(vips::VImage::option()->set(
+      "interpretation", image.channels() == 1 ? gray : VIPS_INTERPRETATION_sRGB));
+}
+
+// `format` is a file's extension, with any options in brackets.
+std::string encode(const cv::Mat& image, const std::string& format) {
+  g_autofree void* bytes = nullptr;
+  size_t size = 0;
+  view_of(image).write_to_buffer(format.c_str(), &bytes, &size);
+  return {static_cast<const char*>(bytes), size};
+}
+
 // The first of the messages that libvips has collected, which is the cause of the others.
 std::string libvips_reason() {
   g_autofree char* messages = vips_error_buffer_copy();
   const std::string reason(messages, std::strcspn(messages, "\n"));
   return reason.empty() ? "libvips gives no reason" : reason;
+}
+
+// For a file whose name does not say. Some of libvips's loaders would take a table or a clip too.
+bool is_picture(const std::filesystem::path& path) {
+  start_libvips();
+  const char* loader = vips_foreign_find_load(path.c_str());
+  vips_error_clear();
+  return loader != nullptr &&
+         g_regex_match_simple("Jpeg|Jp2k|Png|Ppm|Rad|Tiff|Webp", loader, G_REGEX_CASELESS, {});
 }
 
 int depth_of(const vips::VImage& image) {
@@ -50,8 +85,7 @@ struct Decoded {
   // libvips reads the pictures, since OpenCV loses the alpha or the rotation of several formats,
   // and fills up a JPEG that is cut short.
   explicit Decoded(const std::filesystem::path& path) {
-    static std::once_flag started;
-    std::call_once(started, start_libvips);
+    start_libvips();
     const std::string bytes = read_file(path, kMaxImageBytes);
     jpeg = bytes.starts_with("\xFF\xD8");
     try {
@@ -132,11 +166,34 @@ cv::Mat read_marks(const std::filesystem::path& path) {
 }
 
 void write_image(const std::filesystem::path& path, const cv::Mat& image) {
-  std::vector<uint8_t> bytes;
-  if (!cv::haveImageWriter(path.string()))
+  start_libvips();
+  std::string format = folded(path.extension().string());
+  if (format.empty() || format.ends_with(']') ||
+      vips_foreign_find_save_buffer(format.c_str()) == nullptr) {
+    vips_error_clear();
     throw InputError("cannot write {}: name it .png or .jpg", path.string());
-  CV_Assert(cv::imencode(path.extension().string(), image, bytes));
-  write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+  // Maps are smooth, so the difference from the pixel to the left packs well even at the quickest
+  // level.
+  if (format == ".png") format += "[compression=1,filter=sub]";
+  if (format == ".jpg" || format == ".jpeg") format += fmt::format("[Q={}]", kJpegQuality);
+  cv::Mat levels = image.clone();
+  if (image.channels() > 1)
+    cv::cvtColor(image, levels, image.channels() == 3 ? cv::COLOR_BGR2RGB : cv::COLOR_BGRA2RGBA);
+  try {
+    write_file(path, encode(levels, format));
+  } catch (const vips::VError&) {
+    throw InputError("cannot write {}: {}", path.string(), libvips_reason());
+  }
+}
+
+cv::Mat through_jpeg(const cv::Mat& gray, int quality) {
+  start_libvips();
+  const std::string bytes = encode(gray.clone(), fmt::format(".jpg[Q={}]", quality));
+  cv::Mat back(gray.size(), CV_8U);
+  vips::VImage::new_from_buffer(bytes, "").write(vips::VImage::new_from_memory(
+      back.data, back.total(), back.cols, back.rows, 1, VIPS_FORMAT_UCHAR));
+  return back;
 }
 
 std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder) {
@@ -146,60 +203,11 @@ std::vector<std::filesystem::path> list_images(const std::filesystem::path& fold
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     const std::filesystem::path& path = entry.path();
     if (entry.is_directory() || path.filename().string().starts_with('.')) continue;
-    if (extensions.contains(folded(path.extension().string())) ||
-        cv::haveImageReader(path.string()))
+    if (extensions.contains(folded(path.extension().string())) || is_picture(path))
       paths.push_back(path);
   }
   std::ranges::sort(paths);
   return paths;
-}
-
-MutableFrame frame_of(const cv::Mat& image) {
-  return {{&PixelFormat::named(image.channels() == 4 ? "BGRA" : "BGR"), {image.cols, image.rows}},
-          {image.data},
-          {static_cast<ptrdiff_t>(image.step)}};
-}
-
-cv::Mat mat_of(const Planes& planes, int channel) {
-  return {planes.height(), planes.width(), CV_32F, const_cast<float*>(planes.row(0, channel)),
-          planes.stride() * sizeof(float)};
-}
-
-cv::Mat to_i420(const cv::Mat& image, Size size) {
-  cv::Mat scaled;
-  cv::Mat planes;
-  cv::resize(image, scaled, {size.width, size.height}, 0, 0, cv::INTER_AREA);
-  cv::cvtColor(scaled, planes, cv::COLOR_BGR2YUV_I420);
-  // That takes the colour of each 2x2 block from its first pixel, where the mean is wanted.
-  cv::Mat blocks;
-  cv::resize(scaled, blocks, scaled.size() / 2, 0, 0, cv::INTER_AREA);
-  cv::resize(blocks, scaled, scaled.size(), 0, 0, cv::INTER_NEAREST);
-  cv::cvtColor(scaled, blocks, cv::COLOR_BGR2YUV_I420);
-  blocks.rowRange(size.height, blocks.rows).copyTo(planes.rowRange(size.height, planes.rows));
-  return planes;
-}
-
-CompactImage::CompactImage(const cv::Mat& image, double most_pixels) {
-  cv::Mat opaque = image;
-  if (image.channels() == 4) {
-    opaque = cv::Mat(image.size(), CV_8UC3);
-    for_each_cell({image.cols, image.rows}, [&](int x, int y) {
-      const auto& pixel = image.at<cv::Vec4b>(y, x);
-      for (int c = 0; c < 3; ++c)
-        opaque.at<cv::Vec3b>(y, x)[c] = 128 + (pixel[c] - 128) * pixel[3] / 255;
-    });
-  }
-  const double shrink = std::min(1.0, std::sqrt(most_pixels / static_cast<double>(image.total())));
-  const auto even = [shrink](int side) { return 2 * std::max(1, cvRound(side * shrink / 2)); };
-  planes_ = to_i420(opaque, {even(image.cols), even(image.rows)});
-}
-
-Frame CompactImage::frame() const {
-  const Size size{planes_.cols, planes_.rows * 2 / 3};
-  uint8_t* chroma = planes_.data + size.area();
-  return {{&PixelFormat::named("I420"), size, {.full_range = false}},
-          {planes_.data, chroma, chroma + size.area() / 4},
-          {size.width, size.width / 2, size.width / 2}};
 }
 
 }  // namespace saliency

@@ -25,7 +25,7 @@ Frame view_of(const std::vector<uint8_t>& pixels) {
 }
 
 Map spot_at(int column, double time = 0, uint32_t shot = 0) {
-  std::vector<float> cells(size_t{32} * 18, 0.001F);
+  std::vector<float> cells(size_t{32} * 18, 1e-5F);
   cells[9 * 32 + column] = 1;
   return {{32, 18}, cells, {}, time, shot};
 }

@@ -9,7 +9,8 @@ test_args = ['-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')]
 # The tests' own loops are small; the time would go into optimising them.
 quick_build = ['optimization=1']
 
-libsupport = static_library('support', 'support/footage.cpp', 'support/pictures.cpp',
+libsupport = static_library('support', 'support/footage.cpp', 'support/networks.cpp',
+  'support/pictures.cpp',
   dependencies: [glib_dep, gtest_dep, internal_dep])
 support_dep = declare_dependency(link_with: libsupport, include_directories: '.',
                                  dependencies: [glib_dep, gtest_dep, internal_dep])
@@ -18,7 +19,7 @@ test('library',
   executable('library-test', 'lib/allocation_test.cpp', 'lib/attention_test.cpp',
     'lib/bars_test.cpp', 'lib/shots_test.cpp',
     'lib/core_test.cpp', 'lib/features_test.cpp', 'lib/image_test.cpp', 'lib/lcksvd_test.cpp',
-    'lib/manifold_test.cpp', 'lib/model_test.cpp',
+    'lib/manifold_test.cpp', 'lib/model_test.cpp', 'lib/network_test.cpp',
     cpp_args: test_args,
     dependencies: [eigen_dep, gtest_main_dep, support_dep],
     override_options: quick_build),
@@ -36,7 +37,7 @@ if have_trainer
   test_env.prepend('PATH', meson.project_build_root() / 'tools')
   test('trainer',
     executable('trainer-test', 'trainer/learning_test.cpp', 'trainer/table_test.cpp',
-      'trainer/trainer_test.cpp',
+      'trainer/gradient_test.cpp', 'trainer/trainer_test.cpp',
       cpp_args: test_args,
       dependencies: [gtest_main_dep, support_dep, trainer_dep],
       override_options: quick_build),

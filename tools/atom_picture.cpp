@@ -8,8 +8,8 @@
 #include "features/pixels.h"
 #include "lcksvd/feature_windows.h"
 #include "lcksvd/omp_model.h"
-#include "lcksvd/stack_shape.h"
 #include "manifold/manifold_model.h"
+#include "network/network_model.h"
 
 namespace saliency {
 namespace {
@@ -62,6 +62,28 @@ cv::Mat rows_of(const ModelFile& file, const std::string& tensor, int rows) {
   return cv::Mat(file.tensors.at(tensor).values, true).reshape(1, rows);
 }
 
+// The filters of a network's first convolution, on its first input.
+std::vector<cv::Mat> network_tiles(const ModelFile& file) {
+  const NetworkSpec spec = NetworkSpec::read(file.metadata);
+  const Layer& layer =
+      *std::ranges::find(spec.graph->layers, Operation::kConvolution, &Layer::operation);
+  const int side = layer.window.side;
+  const int channels = spec.graph->layers[layer.sources.front()].channels;
+  const cv::Mat filters =
+      rows_of(file, layer.weights.name, side * side * layer.source_channels).t();
+  std::vector<cv::Mat> tiles;
+  for (int i = 0; i < filters.rows; ++i) {
+    const cv::Mat cells = filters.row(i).reshape(1, side * side);
+    if (spec.source_of(layer.sources.front()) == NetworkSpec::Source::kFeatures) {
+      tiles.push_back(atom_tile(cells, side, spec.features, channels));
+    } else {
+      const int shown = channels == 3 ? 3 : 1;
+      tiles.push_back(weight_tile(cells.colRange(0, shown).clone().reshape(shown, side)));
+    }
+  }
+  return tiles;
+}
+
 std::vector<cv::Mat> tiles_of(const ModelFile& file) {
   std::vector<cv::Mat> tiles;
   if (file.metadata.text("kind") == "manifold") {
@@ -70,10 +92,7 @@ std::vector<cv::Mat> tiles_of(const ModelFile& file) {
     for (int i = 0; i < filters.rows; ++i)
       tiles.push_back(weight_tile(filters.row(i).reshape(3, shape.patch)));
   } else if (file.metadata.text("coder", "") == "threshold") {
-    const StackShape shape = StackShape::read(file.metadata);
-    const cv::Mat atoms = rows_of(file, shape.layers[0].atoms.name, shape.inputs()).t();
-    for (int i = 0; i < atoms.rows; ++i)
-      tiles.push_back(atom_tile(atoms.row(i), 1, shape.features, shape.features.channels()));
+    tiles = network_tiles(file);
   } else {
     const OmpShape shape = OmpShape::read(file.metadata);
     const int channels = FeatureWindows::local_channels(shape.features);

@@ -11,7 +11,7 @@
 #include "commands.h"
 #include "core/error.h"
 #include "media/clip_reader.h"
-#include "media/pictures.h"
+#include "media/images.h"
 #include "trainer/scores/rate_curve.h"
 #include "trainer/scores/scores.h"
 
@@ -32,8 +32,9 @@ struct Footage {
       return 8 * std::max(1, cvRound(pixels * shrink / 8));
     };
     size = {side(clip.size.width), side(clip.size.height)};
-    for (ClipReader reader(clip.path); frames.size() < most_frames && reader.advance();)
-      frames.push_back(to_i420(reader.image(), size));
+    for (ClipReader reader(clip.path, clip.cadence());
+         frames.size() < most_frames && reader.advance();)
+      frames.push_back(to_i420(upright_image(reader.frame(), size), size));
     for (const int frame : clip.watched_frames(0.1)) {
       if (frame < std::ssize(frames))
         gaze[frame] =

@@ -35,7 +35,7 @@ std::vector<Rect> follow(const Stimulus& clip, Size window, FrameAnalyser& analy
   size_t observed = 0;
   StreamClock clock;
   ShotFollower shots;
-  analyse_clip(clip, analyser, [&](int frame, const cv::Mat&, const Density& density) {
+  analyse_clip(clip, analyser, [&](int frame, const Frame&, const Density& density) {
     path.observe(&density, {}, shots.next(&density, clock.tick(frame / clip.rate)));
     ++observed;
     if (frame + 1 > look_ahead * clip.rate) windows.push_back(path.place(options));

@@ -5,8 +5,8 @@
 #include "commands.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "lcksvd/stack_shape.h"
 #include "media/pictures.h"
+#include "network/network_model.h"
 
 namespace saliency::tool {
 
@@ -23,18 +23,18 @@ void inspect(Options& options) {
 
   std::string text = "Settings\n";
   for (const auto& [key, value] : file.metadata.values()) {
-    if (key != "recipe" && key != "training_data") text += fmt::format("  {:28}{}\n", key, value);
+    if (key != "recipe" && key != "training_data") text += fmt::format("  {:34} {}\n", key, value);
   }
   text += "\nTensors\n";
   size_t weights = 0;
   for (const auto& [name, tensor] : file.tensors) {
-    text += fmt::format("  {:28}{}\n", name, fmt::join(tensor.shape, " x "));
+    text += fmt::format("  {:34} {}\n", name, fmt::join(tensor.shape, " x "));
     weights += tensor.values.size();
   }
   text += fmt::format("  {} weights in all\n", weights);
   if (file.metadata.text("coder", "") == "threshold") {
     text += fmt::format("  {:.1f} million multiply-adds a frame\n",
-                        StackShape::read(file.metadata).cost() / 1e6);
+                        NetworkSpec::read(file.metadata).cost / 1e6);
   }
   std::string recipe = file.metadata.text("recipe", "");
   std::erase(recipe, '\r');

@@ -54,7 +54,7 @@ void run(const std::vector<std::string>& words) {
     command->run(options);
   }
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-    throw InputError("cannot write the output: {}", g_strerror(errno));
+    throw InputError("{}", g_strerror(errno));
 }
 
 }  // namespace
@@ -78,7 +78,10 @@ int main(int argc, char** argv) {
     saliency::tool::run({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
-    saliency::tool::report("gst-saliency: " + saliency::tool::reason_of(error));
+    const bool lost_output = std::ferror(stdout) != 0;
+    saliency::tool::report(fmt::format("gst-saliency: {}{}",
+                                       lost_output ? "cannot write the output: " : "",
+                                       saliency::tool::reason_of(error)));
     return 1;
   }
 }

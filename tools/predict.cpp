@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "drawing/gray_painter.h"
 #include "drawing/overlay_painter.h"
+#include "media/images.h"
 #include "media/pictures.h"
 
 namespace saliency::tool {

@@ -223,10 +223,14 @@ PictureChange PictureComparer::compare(const Signature& before, const Signature&
   if (!change.relit() || change.moved < kNotWorthRelighting) return change;
 
   // Either picture may be the one that has lost its highlights or its shadows.
+  const auto take_if_closer = [&change](const PictureChange& relit) {
+    change.moved = std::min(change.moved, relit.moved);
+    change.beyond_captions = std::min(change.beyond_captions, relit.beyond_captions);
+  };
   relight(before.luma, after.luma, relit_edges_);
-  change.moved = std::min(change.moved, compare_edges(relit_edges_, after.edges).moved);
+  take_if_closer(compare_edges(relit_edges_, after.edges));
   relight(after.luma, before.luma, relit_edges_);
-  change.moved = std::min(change.moved, compare_edges(before.edges, relit_edges_).moved);
+  take_if_closer(compare_edges(before.edges, relit_edges_));
   return change;
 }
 

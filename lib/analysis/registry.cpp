@@ -7,9 +7,10 @@
 #include "core/error.h"
 #include "core/files.h"
 #include "lcksvd/omp_model.h"
-#include "lcksvd/stack_model.h"
+#include "lcksvd/stack.h"
 #include "manifold/manifold_model.h"
 #include "model/presets.h"
+#include "network/network_model.h"
 
 namespace saliency {
 namespace {
@@ -36,21 +37,31 @@ struct Source {
   std::string_view bytes() const { return preset.value_or(contents); }
 };
 
+bool is_network(const ModelFile& file) {
+  return file.metadata.choice("kind", {"lcksvd", "manifold"}) == "lcksvd" &&
+         file.metadata.choice("coder", {"omp", "threshold"}) == "threshold";
+}
+
+// Format 2 changed only how networks are stored.
+ModelFile upgraded(ModelFile file) {
+  if (file.version() == 1 && is_network(file)) upgrade_stack(file);
+  return file;
+}
+
 }  // namespace
 
 std::shared_ptr<const Model> make_model(const ModelFile& file) {
-  if (file.metadata.choice("kind", {"lcksvd", "manifold"}) == "manifold") {
+  if (is_network(file) && file.version() == 1) return make_model(upgraded(file));
+  if (is_network(file)) return std::make_shared<NetworkModel>(file);
+  if (file.metadata.choice("kind", {"lcksvd", "manifold"}) == "manifold")
     return std::make_shared<ManifoldModel>(file);
-  }
-  if (file.metadata.choice("coder", {"omp", "threshold"}) == "omp")
-    return std::make_shared<OmpModel>(file);
-  return std::make_shared<StackModel>(file);
+  return std::make_shared<OmpModel>(file);
 }
 
 ModelFile read_model_file(const std::string& name) {
   const Source source(name, {});
   return naming(name, [&] {
-    ModelFile file = ModelFile::parse(source.bytes());
+    ModelFile file = upgraded(ModelFile::parse(source.bytes()));
     make_model(file);
     return file;
   });

@@ -14,7 +14,8 @@ namespace saliency {
 /// Builds the model that a file describes. Throws Error if its settings and tensors disagree.
 std::shared_ptr<const Model> make_model(const ModelFile& file);
 
-/// Reads a built-in model, such as "lcksvd/fast", or else a file. Throws Error, naming it.
+/// Reads a built-in model, such as "lcksvd/fast", or else a file, in the newest format. Throws
+/// Error, naming it.
 ModelFile read_model_file(const std::string& name);
 
 /// As the public load_model(), but other kinds than `kind` are refused, and a built-in name may

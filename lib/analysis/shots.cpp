@@ -29,6 +29,7 @@ constexpr float kLightMargin = 0.3F;
 // Cut::kJump takes a change that is not confined to a band of captions, and is many times what has
 // been seen for some time. The same people who have only shifted in their seats stay below it.
 constexpr float kLeastJump = 0.12F;
+constexpr float kLeastJumpInAFlash = 0.25F;
 constexpr float kLeastJumpBeyondCaptions = 0.05F;
 constexpr float kJumpFactor = 6;
 constexpr double kQuietSeconds = 0.15;
@@ -144,7 +145,7 @@ Cut ShotDetector::judge(double time, double period) const {
   const bool was_quiet = !recent_.empty() &&
                          time - recent_.front().time + recent_.front().seconds > kQuietSeconds &&
                          change_.beyond_captions > kJumpFactor * usual.beyond_captions;
-  const bool jumped = !change_.relit() && change_.moved > kLeastJump &&
+  const bool jumped = change_.moved > (change_.light > kFlash ? kLeastJumpInAFlash : kLeastJump) &&
                       change_.beyond_captions > kLeastJumpBeyondCaptions;
   return was_quiet && jumped ? Cut::kJump : Cut::kNone;
 }

@@ -45,7 +45,9 @@ FeatureSpec FeatureSpec::read(const Settings& settings) {
   spec.colour = settings.flag("features.colour", spec.colour);
   spec.rarity = settings.flag("features.rarity", spec.rarity);
   spec.pixels = settings.flag("features.pixels", spec.pixels);
-  if (spec.channels() == 0) throw InputError("every group of features is turned off");
+  spec.image = settings.flag("features.image", spec.image);
+  if (spec.channels() == 0 && !spec.image)
+    throw InputError("every group of features is turned off");
   return spec;
 }
 
@@ -58,6 +60,7 @@ void FeatureSpec::write(Settings& settings) const {
   settings.set("features.colour", colour);
   settings.set("features.rarity", rarity);
   settings.set("features.pixels", pixels);
+  settings.set("features.image", image);
 }
 
 void FeatureExtractor::extract(const Picture& picture, const FeatureSpec& spec,
@@ -82,7 +85,13 @@ void FeatureExtractor::extract(const Picture& picture, const FeatureSpec& spec,
 
   rgb_.resize(spec.scales + (spec.center_surround ? CenterSurround::kExtraLevels : 0));
   rgb_reducers_.resize(rgb_.size());
-  rgb_[0] = picture.rgb;
+  if (spec.image) {
+    features.image = picture.rgb;
+    const Size cells{picture.rgb.width() / spec.cell, picture.rgb.height() / spec.cell};
+    image_reducer_.resize(picture.rgb, cells, rgb_[0]);
+  } else {
+    rgb_[0] = picture.rgb;
+  }
   for (size_t level = 1; level < rgb_.size(); ++level) {
     rgb_reducers_[level].reduce(rgb_[level - 1], rgb_[level]);
   }

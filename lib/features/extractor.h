@@ -26,11 +26,14 @@ struct FeatureSpec {
   bool colour = false;
   bool rarity = false;
   bool pixels = false;
+  bool image = false;  ///< Whether the colour picture is kept too, at the luma's full size.
 
   int finest_scale() const { return kCoarsestScale + 1 - scales; }
   int channels() const;
   std::vector<std::string> channel_names() const;
-  PictureSpec picture() const { return {blocks, cell << (scales - 1), 1 << (scales - 1)}; }
+  PictureSpec picture() const {
+    return {blocks, cell << (scales - 1), (image ? cell : 1) << (scales - 1)};
+  }
 
   /// From and to the keys "features.*". The defaults are the paper's.
   static FeatureSpec read(const Settings& settings);
@@ -38,13 +41,14 @@ struct FeatureSpec {
   bool operator==(const FeatureSpec&) const = default;
 };
 
-/// All that an LC-KSVD model needs of a frame.
+/// All that a network or an LC-KSVD model needs of a frame.
 struct Features {
   FeatureSpec spec;
   Placement placement;
   std::vector<Planes> scales;  ///< Finest first, each with spec.channels() channels.
   Planes thumbnail;            ///< As Picture::thumbnail.
   Planes detail;               ///< The luma at four times the finest scale, for finding motion.
+  Planes image;                ///< R'G'B', if the spec asks for it.
 };
 
 /// The one feature extractor, for training and prediction alike. It holds only working memory.
@@ -58,6 +62,7 @@ class FeatureExtractor {
   std::vector<Planes> rgb_;
   std::vector<Resampler> luma_reducers_;
   std::vector<Resampler> rgb_reducers_;
+  Resampler image_reducer_;
   std::vector<Hog> hogs_;
   CenterSurround center_surround_;
   Planes scratch_;

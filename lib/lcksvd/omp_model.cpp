@@ -39,9 +39,10 @@ OmpModel::OmpModel(const ModelFile& file) : Model(file), shape_(OmpShape::read(f
   gram_ = Gram(dictionary, atoms);
 
   std::vector<float> by_term(dictionary.size());
-  for_each_cell({length, atoms}, [&](size_t term, size_t atom) {
-    by_term[term * atoms + atom] = dictionary[atom * length + term];
-  });
+  for (size_t atom = 0; atom < weights_.size(); ++atom) {
+    for (size_t term = 0; term < static_cast<size_t>(length); ++term)
+      by_term[term * atoms + atom] = dictionary[atom * length + term];
+  }
   const int pooled = FeatureWindows::pooled_channels(shape_.features);
   local_ = Convolution(by_term, shape_.window * shape_.window,
                        FeatureWindows::local_channels(shape_.features), atoms, Precision::kInt16);

@@ -2,98 +2,139 @@
 
 #include "lcksvd/stack.h"
 
-#include <cmath>
+#include <utility>
 
-#include "core/plane_math.h"
+#include "core/error.h"
+#include "features/extractor.h"
 
 namespace saliency {
+namespace {
 
-static_assert(StackShape::kMostAtoms <= WinogradConvolution::kMostChannels);
+constexpr size_t kMostLayers = 12;  // In one list.
+constexpr int kMostAtoms = 128;
+constexpr int kUsualAtoms = 32;
+constexpr int kLargestDilation = 8;
 
-Stack::Stack(StackShape stack_shape, std::vector<float> weights, Precision wanted)
-    : shape(std::move(stack_shape)), parameters(std::move(weights)), precision(wanted) {
-  for (const Layer& layer : shape.layers) {
-    const auto atoms = layer.atoms.of(parameters);
-    if (precision == Precision::kInt16 && layer.window.side == 3) {
-      correlators.emplace_back(WinogradConvolution(atoms, layer.inputs, shape.atoms));
-    } else {
-      correlators.emplace_back(
-          Convolution(atoms, layer.window.taps(), layer.inputs, shape.atoms, precision));
+// "1x1", "3x3" or "5x5", then "/2" or the like for a dilation, as options of a conv.
+std::optional<std::string> window_options(std::string_view word) {
+  for (const int side : {1, 3, 5}) {
+    if (word == fmt::format("{0}x{0}", side)) return fmt::format("size={}", side);
+    for (int dilation = 2; dilation <= kLargestDilation; ++dilation) {
+      if (word == fmt::format("{0}x{0}/{1}", side, dilation))
+        return fmt::format("size={} dilation={}", side, dilation);
     }
   }
+  return {};
 }
 
-double Stack::blur() const {
-  return std::exp(std::clamp(parameters[shape.blur.offset], -3.F, 3.F));
-}
-
-void StackPass::gather_channels(const Stack& stack, const Planes& features, const Planes* motion) {
-  const auto means = stack.shape.mean.of(stack.parameters);
-  const auto gains = stack.shape.gain.of(stack.parameters);
-  channels_.clear();
-  for (int c = 0; c < stack.shape.inputs(); ++c) {
-    const bool still = c < features.channels();
-    channels_.push_back(
-        {still ? &features : motion, still ? c : c - features.channels(), means[c], gains[c]});
+class StackWriter {
+ public:
+  explicit StackWriter(const Settings& stack)
+      : stack_(stack), atoms_(stack.integer("stack.atoms", {kLanes, kMostAtoms, kUsualAtoms})) {
+    if (atoms_ % kLanes != 0)
+      throw InputError("stack.atoms is {}; it must be a multiple of {}", atoms_, kLanes);
   }
-}
 
-const float* StackPass::bias_of(const Stack& stack, const Layer& layer, const Tensor& input,
-                                Record& record) {
-  const auto bias = layer.bias.of(stack.parameters);
-  if (layer.context.size == 0) return bias.data();
-  record.mean.resize(input.atoms);
-  mean_code(input, record.mean);
-  bias_.assign(bias.begin(), bias.end());
-  const float* weight = layer.context.of(stack.parameters).data();
-  for (const float mean : record.mean) {
-    for (float& sum : bias_) sum += mean * *weight++;
-  }
-  return bias_.data();
-}
+  Settings write() {
+    const FeatureSpec features = FeatureSpec::read(stack_);
+    features.write(graph_);
+    const bool motion = stack_.flag("stack.motion", false);
+    std::string coarser_codes;
+    std::string coarser_map;
+    for (int scale = FeatureSpec::kCoarsestScale; scale >= features.finest_scale(); --scale) {
+      const std::string own = fmt::format("scale-{}", scale);
+      std::string codes =
+          add(own + ".input", "conv features-{}{} channels={} activation=relu weights=input", scale,
+              motion ? fmt::format(" motion-{}", scale) : "", atoms_);
+      codes = add_list("shared", own + ".", codes);
+      if (!coarser_codes.empty())
+        codes = add(own + ".merged", "resize {0} like={1} method=nearest add={1}", coarser_codes,
+                    codes);
+      coarser_codes = codes = add_list(own, "", codes);
 
-void StackPass::run(const Stack& stack, const Features& features, std::span<const Planes> motion,
-                    ThreadPool& pool, Planes& map) {
-  const StackShape& shape = stack.shape;
-  records_.resize(shape.steps.size());
-  codes_.resize(shape.features.scales);
-  enlargers_.resize(shape.features.scales);
-  for (size_t i = 0; i < shape.steps.size(); ++i) {
-    const StackStep& step = shape.steps[i];
-    const Layer& layer = shape.layers[step.layer];
-    Record& record = records_[i];
-    Tensor& codes = codes_[step.scale];
-    if (step.first) {
-      gather_channels(stack, features.scales[step.scale],
-                      shape.motion ? &motion[step.scale] : nullptr);
-      record.windows.assign(channels_, layer.window, stack.precision);
-      codes.reshape(record.windows.size(), shape.atoms);
-    } else {
-      record.windows.assign(codes, layer.window, stack.precision);
+      const std::string above =
+          coarser_map.empty()
+              ? ""
+              : " add=" + add(own + ".above", "resize {} like={}", coarser_map, codes);
+      coarser_map =
+          add(scale == features.finest_scale() ? "map" : own + ".map",
+              "conv {} channels=1 bias=false spread=0.1 weights={}.readout{}", codes, own, above);
     }
-    // The windows are a copy, so the codes can be updated where they lie.
-    const Product out{.data = codes.at(0, 0),
-                      .stride = shape.atoms,
-                      .bias = bias_of(stack, layer, codes, record),
-                      .addend = step.first ? nullptr : codes.at(0, 0),
-                      .rectify = true};
-    const auto& correlator = stack.correlators[step.layer];
-    if (const auto* plain = std::get_if<Convolution>(&correlator)) {
-      plain->apply(record.windows, 0, codes.size.area(), out, pool);
-    } else {
-      std::get<WinogradConvolution>(correlator).apply(record.windows, out, pool);
-    }
-    if (recording_) record.codes = codes;
-    if (step.merges) add_enlarged(codes_[step.scale + 1], codes);
-    if (!step.last) continue;
-
-    const bool coarsest = step.scale + 1 == shape.features.scales;
-    read_out(codes, shape.readouts[step.scale].of(stack.parameters), coarsest ? map : part_);
-    if (coarsest) continue;
-    enlargers_[step.scale].resize(map, codes.size, map);
-    blend(map, 1, part_, 1);
+    // The layers of scales that are left out may stay in a recipe.
+    for (int scale = FeatureSpec().finest_scale(); scale < features.finest_scale(); ++scale)
+      stack_.words(fmt::format("stack.scale-{}", scale));
+    return graph_;
   }
-  exponentiate(map);
+
+ private:
+  template <typename... Args>
+  std::string add(const std::string& name, fmt::format_string<Args...> text, Args&&... args) {
+    graph_.set("network." + name, fmt::format(text, std::forward<Args>(args)...));
+    return name;
+  }
+
+  // Adds the dictionaries of the key "stack.LIST" after `codes`, and gives the last one's name.
+  std::string add_list(const std::string& list, const std::string& prefix, std::string codes) {
+    constexpr std::string_view kSeesMean = "+mean";
+    const std::string key = "stack." + list;
+    const std::vector<std::string> words = stack_.words(key);
+    if (words.size() > kMostLayers) throw InputError("{} has over {} layers", key, kMostLayers);
+    for (size_t i = 0; i < words.size(); ++i) {
+      const std::string_view word = words[i];
+      const bool sees_mean = word.ends_with(kSeesMean);
+      const auto window =
+          window_options(word.substr(0, word.size() - (sees_mean ? kSeesMean.size() : 0)));
+      if (!window) {
+        throw InputError(
+            "{} has the layer \"{}\"; layers are written like 1x1, 3x3, 3x3/2 or 3x3+mean", key,
+            word);
+      }
+      const std::string weights = fmt::format("{}.{}", list, i);
+      const std::string name = prefix + weights;
+      std::string addends = codes;
+      // The mean code of the whole picture lets a cell be judged against all else in view.
+      if (sees_mean) {
+        addends += ',';
+        addends +=
+            add(name + ".context", "conv {} channels={} bias=false spread=0 weights={}.context",
+                add(name + ".mean", "mean {}", codes), atoms_, weights);
+      }
+      codes = add(name, "conv {} channels={} {} add={} activation=relu weights={}", codes, atoms_,
+                  *window, addends, weights);
+    }
+    return codes;
+  }
+
+  const Settings& stack_;
+  int atoms_;
+  Settings graph_;
+};
+
+}  // namespace
+
+Settings expand_stack(const Settings& settings) {
+  return StackWriter(settings).write();
+}
+
+void upgrade_stack(ModelFile& file) {
+  Settings metadata = expand_stack(file.metadata);
+  for (const auto& [key, value] : file.metadata.values()) {
+    if (!key.starts_with("stack.") && !key.starts_with("network.")) metadata.set(key, value);
+  }
+  metadata.set("format_version", 2);
+  file.metadata = std::move(metadata);
+
+  // Contexts and read-outs are now 1x1 convolutions like any other.
+  for (auto& [name, tensor] : std::exchange(file.tensors, {})) {
+    std::string renamed = name;
+    if (name.ends_with(".atoms")) renamed.replace(name.rfind('.'), std::string::npos, ".weights");
+    if (name.ends_with(".readout")) tensor.shape.push_back(1);
+    if (name.ends_with(".readout") || name.ends_with(".context")) {
+      tensor.shape.insert(tensor.shape.begin(), {1, 1});
+      renamed += ".weights";
+    }
+    file.tensors[renamed] = std::move(tensor);
+  }
 }
 
 }  // namespace saliency

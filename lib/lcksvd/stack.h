@@ -1,60 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// The one forward pass of a stack of thresholded dictionaries, for training and prediction alike.
+// Stacked dictionaries: the paper's dictionary and read-out, grown into a small network.
+//
+// The first dictionary codes the features z of a cell by thresholding, x = max(0, D'z + b). Each
+// later one codes a window of the codes before it, and adds to them. Coarse scales hand their codes
+// down to finer ones, and the map's logarithm is the sum of each scale's read-out w'x.
 #pragma once
 
-#include <variant>
-
-#include "lcksvd/stack_shape.h"
-#include "network/winograd.h"
+#include "model/model_file.h"
 
 namespace saliency {
 
-/// A stack's weights, made ready to multiply.
-struct Stack {
-  Stack(StackShape stack_shape, std::vector<float> weights, Precision wanted);
+/// Spells out the keys "stack.*" as a graph. The result has "features.*" and "network.*".
+Settings expand_stack(const Settings& settings);
 
-  double blur() const;
-
-  StackShape shape;
-  std::vector<float> parameters;
-  Precision precision;
-  std::vector<std::variant<Convolution, WinogradConvolution>> correlators;  ///< One for each layer.
-};
-
-/// The working memory of a forward pass.
-class StackPass {
- public:
-  /// What a step read and wrote.
-  struct Record {
-    Windows windows;
-    Buffer<float> mean;  ///< Of its input, if the layer has a context.
-    Tensor codes;        ///< Before any merging. Kept only while recording.
-  };
-
-  /// With `recording`, every step's codes are kept for the gradient; without, they are overwritten.
-  explicit StackPass(bool recording = false) : recording_(recording) {}
-
-  /// Writes the product of the scales' exp(w'x), on the finest grid and with a peak of 1.
-  /// `motion` has planes for each scale if the stack takes motion.
-  void run(const Stack& stack, const Features& features, std::span<const Planes> motion,
-           ThreadPool& pool, Planes& map);
-
-  const Record& record(size_t step) const { return records_[step]; }
-  /// The codes that a scale's read-out saw.
-  const Tensor& final_codes(int scale) const { return codes_[scale]; }
-
- private:
-  void gather_channels(const Stack& stack, const Planes& features, const Planes* motion);
-  const float* bias_of(const Stack& stack, const Layer& layer, const Tensor& input, Record& record);
-
-  bool recording_;
-  std::vector<Record> records_;
-  std::vector<Tensor> codes_;
-  std::vector<Resampler> enlargers_;
-  std::vector<Channel> channels_;
-  Buffer<float> bias_;
-  Planes part_;
-};
+/// Converts a stack from a file of format 1, which knew no other network, to format 2.
+void upgrade_stack(ModelFile& file);
 
 }  // namespace saliency

@@ -22,17 +22,17 @@ HWY_INLINE bool inside(Size size, int x, int y) {
 
 void lengths(const Tensor& codes, int y, Planes& edges) {
   const Size size = codes.size;
-  const ptrdiff_t atoms = codes.atoms;
+  const ptrdiff_t channels = codes.channels;
   for (int n = 0; n < std::ssize(Lpp::kNeighbours); ++n) {
     const auto [dx, dy] = Lpp::kNeighbours[n];
-    const ptrdiff_t step = (dy * size.width + dx) * atoms;
+    const ptrdiff_t step = (dy * size.width + dx) * channels;
     const float* code = codes.at(0, y);
     float* out = edges.row(y, n);
-    for (int x = 0; x < size.width; ++x, code += atoms) {
+    for (int x = 0; x < size.width; ++x, code += channels) {
       out[x] = -1;
       if (!inside(size, x + dx, y + dy)) continue;
       Vf sum = splat(0);
-      for (int k = 0; k < atoms; k += kWidth) {
+      for (int k = 0; k < channels; k += kWidth) {
         const Vf difference = load(code + k) - load(code + step + k);
         sum = hn::MulAdd(difference, difference, sum);
       }
@@ -52,10 +52,10 @@ void weights(Planes& edges, float rate) {
 
 float laplacian(const Tensor& codes, const Planes& edges, int y, float* out) {
   const Size size = codes.size;
-  const ptrdiff_t atoms = codes.atoms;
+  const ptrdiff_t channels = codes.channels;
   const float* code = codes.at(0, y);
   float total = 0;
-  for (int x = 0; x < size.width; ++x, code += atoms, out += 2 * atoms) {
+  for (int x = 0; x < size.width; ++x, code += channels, out += 2 * channels) {
     std::array<const float*, 12> others{};
     std::array<Vf, 12> weight;
     float degree = 0;
@@ -65,20 +65,20 @@ float laplacian(const Tensor& codes, const Planes& edges, int y, float* out) {
       const int dx = sign * Lpp::kNeighbours[n % 6][0];
       const int dy = sign * Lpp::kNeighbours[n % 6][1];
       const bool present = inside(size, x + dx, y + dy);
-      others[n] = present ? code + (dy * size.width + dx) * atoms : code;
+      others[n] = present ? code + (dy * size.width + dx) * channels : code;
       float value = 0;
       if (present) value = n < 6 ? edges.at(x, y, n) : edges.at(x + dx, y + dy, n - 6);
       weight[n] = splat(value);
       degree += value;
     }
-    for (int k = 0; k < atoms; k += kWidth) {
+    for (int k = 0; k < channels; k += kWidth) {
       const Vf own = load(code + k) * splat(degree);
       std::array<Vf, 2> sums{own, splat(0)};
       SALIENCY_UNROLL
       for (int n = 0; n < 12; ++n)
         sums[n % 2] = hn::NegMulAdd(load(others[n] + k), weight[n], sums[n % 2]);
       store(sums[0] + sums[1], out + k);
-      store(own, out + atoms + k);
+      store(own, out + channels + k);
     }
     total += degree;
   }

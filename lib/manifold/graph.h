@@ -3,6 +3,7 @@
 // The vector kernels of the neighbour graph.
 #pragma once
 
+#include "core/planes.h"
 #include "network/tensor.h"
 
 namespace saliency {

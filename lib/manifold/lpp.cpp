@@ -38,15 +38,15 @@ void Lpp::weigh_edges(const Tensor& codes, double heat, ThreadPool& pool) {
 // The bands are fixed, so the order of the sums does not depend on the number of threads.
 void Lpp::sum_scatter(const Tensor& codes, ThreadPool& pool) {
   const int width = codes.size.width;
-  const int atoms = codes.atoms;
-  const int columns = 2 * atoms;
+  const int channels = codes.channels;
+  const int columns = 2 * channels;
   const auto count = static_cast<int>(bands_.size());
-  const auto cells = ramp(cell_table_, width, atoms);
-  const auto components = ramp(atom_table_, atoms, 1);
+  const auto cells = ramp(cell_table_, width, channels);
+  const auto components = ramp(channel_table_, channels, 1);
   pool.for_each(count, [&](int index, int) {
     Band& band = bands_[index];
     float* weighted = grow(band.weighted, static_cast<size_t>(width) * columns);
-    band.sums.assign(static_cast<size_t>(atoms) * columns, 0);
+    band.sums.assign(static_cast<size_t>(channels) * columns, 0);
     band.degree = 0;
     for (int y = index * codes.size.height / count; y < (index + 1) * codes.size.height / count;
          ++y) {
@@ -56,9 +56,9 @@ void Lpp::sum_scatter(const Tensor& codes, ThreadPool& pool) {
     }
   });
   double degree = 1e-12;
-  solver_->sums.setZero(columns, atoms);
+  solver_->sums.setZero(columns, channels);
   for (const Band& band : bands_) {
-    solver_->sums += Eigen::MatrixXf::Map(band.sums.data(), columns, atoms).cast<double>();
+    solver_->sums += Eigen::MatrixXf::Map(band.sums.data(), columns, channels).cast<double>();
     degree += band.degree;
   }
   solver_->sums /= degree;
@@ -69,25 +69,25 @@ void Lpp::solve(const Tensor& codes, const LppOptions& options, ThreadPool& pool
   sum_scatter(codes, pool);
 
   Solver& s = *solver_;
-  const int atoms = codes.atoms;
+  const int channels = codes.channels;
   // Rounding in the float sums can reach a millionth of the largest variance.
-  const double floor = options.noise + 1e-6 * s.sums.bottomRows(atoms).trace();
-  s.sums.topRows(atoms).diagonal().array() += 2 * floor;
-  s.sums.bottomRows(atoms).diagonal().array() += floor;
+  const double floor = options.noise + 1e-6 * s.sums.bottomRows(channels).trace();
+  s.sums.topRows(channels).diagonal().array() += 2 * floor;
+  s.sums.bottomRows(channels).diagonal().array() += floor;
   // With X D X' = C C', Eq. 5 becomes the ordinary problem of inv(C) X L X' inv(C').
-  s.cholesky.compute(s.sums.bottomRows(atoms));
-  s.reduced = s.sums.topRows(atoms);
+  s.cholesky.compute(s.sums.bottomRows(channels));
+  s.reduced = s.sums.topRows(channels);
   s.cholesky.matrixL().solveInPlace(s.reduced);
   s.reduced.transposeInPlace();
   s.cholesky.matrixL().solveInPlace(s.reduced);
   s.eigen.compute(s.reduced);
 
-  const int kept = std::min(options.eigenvectors, atoms);
+  const int kept = std::min(options.eigenvectors, channels);
   s.vectors = s.eigen.eigenvectors().leftCols(kept);
   s.cholesky.matrixU().solveInPlace(s.vectors);
   eigenvalues_.assign(s.eigen.eigenvalues().data(), s.eigen.eigenvalues().data() + kept);
-  projection_.reset(atoms, kept);
-  for_each_cell({kept, atoms}, [&](int vector, int atom) {
+  projection_.reset(channels, kept);
+  for_each_cell({kept, channels}, [&](int vector, int atom) {
     projection_.at(atom, vector) = static_cast<float>(s.vectors(atom, vector));
   });
 }
@@ -96,8 +96,8 @@ void Lpp::project(const Tensor& codes, ThreadPool& pool, Planes& map) {
   const int width = codes.size.width;
   const int columns = projection_.columns();
   const auto count = static_cast<int>(bands_.size());
-  const auto cells = ramp(cell_table_, width, codes.atoms);
-  const auto components = ramp(atom_table_, codes.atoms, 1);
+  const auto cells = ramp(cell_table_, width, codes.channels);
+  const auto components = ramp(channel_table_, codes.channels, 1);
   map.reshape(codes.size);
   pool.for_each(count, [&](int band, int) {
     float* projected = grow(bands_[band].weighted, static_cast<size_t>(width) * columns);

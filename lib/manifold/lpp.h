@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/planes.h"
 #include "core/product.h"
 #include "network/tensor.h"
 
@@ -56,7 +57,7 @@ class Lpp {
   Planes edges_;  // One channel for each of kNeighbours; 0 where the neighbour is outside.
   std::array<Band, 8> bands_;
   std::vector<int32_t> cell_table_;
-  std::vector<int32_t> atom_table_;
+  std::vector<int32_t> channel_table_;
   std::vector<double> eigenvalues_;
   PackedMatrix<float> projection_;
 };

@@ -102,7 +102,7 @@ class ManifoldPredictor : public Predictor {
       bias_.push_back(-(flat[0] * mean[0] + flat[1] * mean[1] + flat[2] * mean[2]));
     }
     multiply(Gathered<float>{rgb.row(0), patches_, values_}, model_.filters_.panels(),
-             {.data = codes_.at(0, 0), .stride = codes_.atoms, .bias = bias_.data()}, pool);
+             {.data = codes_.at(0, 0), .stride = codes_.channels, .bias = bias_.data()}, pool);
   }
 
   const ManifoldModel& model_;

@@ -2,6 +2,7 @@
 
 #include "model/model_file.h"
 
+#include <Eigen/Core>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -22,6 +23,32 @@ constexpr std::string_view kChecksum = "sha256";
 constexpr size_t kDigestBytes = 32;
 constexpr size_t kMaxHeaderBytes = size_t{1} << 20;
 constexpr float kLargestValue = 1e6F;
+constexpr std::string_view kScaleSuffix = ".scale";
+
+struct NumberType {
+  std::string_view name;  // As safetensors spells it.
+  size_t bytes;
+};
+// In the order of Storage.
+constexpr std::array<NumberType, 3> kNumberTypes{{{"F32", 4}, {"F16", 2}, {"I8", 1}}};
+
+template <typename Number>
+void read_numbers(std::string_view bytes, std::vector<float>& values) {
+  values.resize(bytes.size() / sizeof(Number));
+  for (size_t i = 0; i < values.size(); ++i) {
+    std::array<char, sizeof(Number)> stored{};
+    bytes.copy(stored.data(), stored.size(), i * sizeof(Number));
+    values[i] = static_cast<float>(std::bit_cast<Number>(stored));
+  }
+}
+
+template <typename Number>
+void append_numbers(std::span<const float> values, std::string& bytes) {
+  for (const float value : values) {
+    const auto stored = std::bit_cast<std::array<char, sizeof(Number)>>(static_cast<Number>(value));
+    bytes.append(stored.data(), stored.size());
+  }
+}
 
 json parse_header(std::string_view bytes, std::string_view& data) {
   uint64_t length = 0;
@@ -69,7 +96,10 @@ void verify(const json& header, std::string_view bytes, std::string_view data) {
 // `unclaimed` counts down the bytes left for tensors, so that overlaps cannot multiply the memory.
 Array read_tensor(const std::string& name, const json& entry, std::string_view data,
                   size_t& unclaimed) {
-  if (entry.at("dtype") != "F32") throw InputError("the tensor {} is not float32", name);
+  const auto* type =
+      std::ranges::find(kNumberTypes, entry.at("dtype").get<std::string>(), &NumberType::name);
+  if (type == kNumberTypes.end())
+    throw InputError("the tensor {} is not float32, float16 or int8", name);
   const auto offset = [&](int which) {
     const json& value = entry.at("data_offsets").at(which);
     return value.is_number_unsigned() ? value.get<uint64_t>() : UINT64_MAX;
@@ -81,8 +111,8 @@ Array read_tensor(const std::string& name, const json& entry, std::string_view d
   }
   unclaimed -= end - begin;
 
-  Array tensor;
-  double declared = sizeof(float);
+  Array tensor{.storage = static_cast<Storage>(type - kNumberTypes.begin())};
+  auto declared = static_cast<double>(type->bytes);
   for (const json& side : entry.at("shape")) {
     if (!side.is_number_unsigned() || side > INT32_MAX)
       throw InputError("the tensor {} has a bad shape", name);
@@ -93,14 +123,50 @@ Array read_tensor(const std::string& name, const json& entry, std::string_view d
     throw InputError("the tensor {} has {} bytes, which disagrees with its shape", name,
                      end - begin);
   }
-  tensor.values.resize((end - begin) / sizeof(float));
-  std::memcpy(tensor.values.data(), data.data() + begin, end - begin);
+  constexpr std::array kReaders{read_numbers<float>, read_numbers<Eigen::half>,
+                                read_numbers<int8_t>};
+  kReaders.at(type - kNumberTypes.begin())(data.substr(begin, end - begin), tensor.values);
+  return tensor;
+}
+
+// Turns whole numbers into the values that they stand for, and drops their scales.
+void apply_scales(ModelFile& file) {
+  std::vector<std::string> scales_used;
+  for (auto& [name, tensor] : file.tensors) {
+    if (tensor.storage != Storage::kInt8) continue;
+    const std::string& scale_name = scales_used.emplace_back(name + std::string(kScaleSuffix));
+    const std::vector<float>& scales =
+        file.tensor(scale_name, {tensor.shape.empty() ? 1 : tensor.shape.back()});
+    for (size_t i = 0; i < tensor.values.size(); ++i) tensor.values[i] *= scales[i % scales.size()];
+  }
+  for (const std::string& name : scales_used) file.tensors.erase(name);
+}
+
+void check_values(const std::string& name, const Array& tensor) {
   if (!std::ranges::all_of(tensor.values,
-                           [](float value) { return std::abs(value) <= kLargestValue; })) {
+                           [](float value) { return std::abs(value) <= kLargestValue; }))
     throw InputError("the tensor {} has a value that is NaN, infinite or beyond {}", name,
                      kLargestValue);
+}
+
+void write_tensor(const std::string& name, Array tensor, json& header, std::string& data) {
+  if (tensor.storage == Storage::kInt8) {
+    const int channels = tensor.shape.empty() ? 1 : tensor.shape.back();
+    std::vector<float> scales(channels, std::numeric_limits<float>::min());
+    for (size_t i = 0; i < tensor.values.size(); ++i)
+      scales[i % channels] = std::max(scales[i % channels], std::abs(tensor.values[i]) / INT8_MAX);
+    for (size_t i = 0; i < tensor.values.size(); ++i)
+      tensor.values[i] = std::round(tensor.values[i] / scales[i % channels]);
+    write_tensor(name + std::string(kScaleSuffix), {{channels}, scales}, header, data);
   }
-  return tensor;
+  constexpr std::array kWriters{append_numbers<float>, append_numbers<Eigen::half>,
+                                append_numbers<int8_t>};
+  const auto type = static_cast<size_t>(tensor.storage);
+  const size_t begin = data.size();
+  kWriters.at(type)(tensor.values, data);
+  header[name] = {{"dtype", kNumberTypes.at(type).name},
+                  {"shape", tensor.shape},
+                  {"data_offsets", {begin, data.size()}}};
 }
 
 }  // namespace
@@ -120,15 +186,9 @@ std::string ModelFile::serialise() const {
   json header;
   header["__metadata__"] = metadata.values();
   header["__metadata__"]["format"] = kFormat;
-  header["__metadata__"]["format_version"] = std::to_string(kFormatVersion);
+  header["__metadata__"]["format_version"] = std::to_string(version());
   std::string data;
-  for (const auto& [name, tensor] : tensors) {
-    const size_t begin = data.size();
-    data.append(reinterpret_cast<const char*>(tensor.values.data()),
-                tensor.values.size() * sizeof(float));
-    header[name] = {
-        {"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {begin, data.size()}}};
-  }
+  for (const auto& [name, tensor] : tensors) write_tensor(name, tensor, header, data);
   header[kChecksum] = {{"dtype", "U8"},
                        {"shape", {kDigestBytes}},
                        {"data_offsets", {data.size(), data.size() + kDigestBytes}}};
@@ -151,6 +211,8 @@ ModelFile ModelFile::parse(std::string_view bytes) {
       if (name == "__metadata__" || name == kChecksum) continue;
       file.tensors[name] = read_tensor(name, entry, data, unclaimed);
     }
+    apply_scales(file);
+    for (const auto& [name, tensor] : file.tensors) check_values(name, tensor);
     return file;
   } catch (const json::exception& error) {
     throw InputError("the file is corrupt: its header cannot be read (JSON error {})", error.id);

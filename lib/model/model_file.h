@@ -12,18 +12,28 @@
 
 namespace saliency {
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 inline constexpr size_t kMaxModelBytes = size_t{256} << 20;
 
+/// How a tensor's numbers are saved. kInt8 has a scale for each index of the last dimension.
+enum class Storage : uint8_t { kFloat32, kFloat16, kInt8 };
+
+/// A tensor of a file, in floats however it is saved.
 struct Array {
   std::vector<int> shape;
   std::vector<float> values;
+  Storage storage = Storage::kFloat32;
 };
 
 struct ModelFile {
   /// "kind", "recipe", "training_data" and the model's own settings.
   Settings metadata;
   std::map<std::string, Array> tensors;
+
+  /// The format that it was read from, or else the newest.
+  int version() const {
+    return metadata.integer("format_version", {1, kFormatVersion, kFormatVersion});
+  }
 
   /// The values of a tensor. Throws Error if it is missing or has another shape.
   const std::vector<float>& tensor(const std::string& name, const std::vector<int>& shape) const;

@@ -13,32 +13,33 @@ struct ShortWeights {
   struct Shape {
     int taps;
     int channels;
-    int atoms;
+    int outputs;
     int taps_in_a_sum;
     int largest_input;
   };
 
   ShortWeights() = default;
-  /// `weights` is indexed [tap][channel][atom]. Each atom is scaled so that no sum at all can
+  /// `weights` is indexed [tap][channel][output]. Each output is scaled so that no sum at all can
   /// overflow 32 bits, rounding included.
   ShortWeights(std::span<const float> weights, const Shape& shape);
 
   PackedMatrix<Pair> pairs;
-  Buffer<float> scales;  ///< What a step of each atom's weights stands for.
+  Buffer<float> scales;  ///< What a step of each output's weights stands for.
 };
 
-/// Computes D'z for every sliding window z, which is a convolution.
+/// A convolution as one matrix product: the sliding windows times the weights.
 class Convolution {
  public:
   Convolution() = default;
-  /// `weights` is D, indexed [tap][channel][atom].
-  Convolution(std::span<const float> weights, int taps, int channels, int atoms,
+  /// `weights` is indexed [tap][channel][output].
+  Convolution(std::span<const float> weights, int taps, int channels, int outputs,
               Precision precision);
 
-  /// Values written for each window: the atoms, padded to a multiple of kLanes.
+  Precision precision() const { return precision_; }
+  /// Values written for each window: the outputs, padded to a multiple of kLanes.
   int columns() const { return std::max(floats_.columns(), shorts_.pairs.columns()); }
 
-  /// Correlates `count` windows from cell `first` on. `windows` has this precision.
+  /// Convolves `count` windows from cell `first` on. `windows` has this precision.
   void apply(const Windows& windows, size_t first, size_t count, Product out,
              ThreadPool& pool) const;
 

@@ -4,46 +4,34 @@
 
 #include <span>
 
-#include "core/planes.h"
+#include "core/buffer.h"
+#include "saliency/geometry.h"
 
 namespace saliency {
 
-/// One coefficient for each atom at each cell of a grid, stored cell by cell without padding.
-/// `atoms` is a multiple of kLanes.
+/// A grid with a vector of channels in each cell, stored cell by cell and row by row.
+///
+/// `channels` is a multiple of kLanes. Where a layer has fewer, the rest hold finite values that no
+/// weight reads.
 struct Tensor {
   Size size;
-  int atoms = 0;
+  int channels = 0;
   Buffer<float> storage;
 
-  void reshape(Size new_size, int new_atoms) {
+  /// Keeps the memory. The values stay if the shape does, and are otherwise unspecified.
+  void reshape(Size new_size, int least_channels) {
     size = new_size;
-    atoms = new_atoms;
+    channels = round_up(least_channels, kLanes);
     grow(storage, count());
   }
-  size_t count() const { return size.area() * atoms; }
+  size_t count() const { return size.area() * channels; }
   std::span<float> values() { return {storage.data(), count()}; }
   std::span<const float> values() const { return {storage.data(), count()}; }
-  float* at(int x, int y) {
-    return storage.data() + (static_cast<size_t>(y) * size.width + x) * atoms;
-  }
-  const float* at(int x, int y) const {
-    return storage.data() + (static_cast<size_t>(y) * size.width + x) * atoms;
-  }
+  float* at(int x, int y) { return storage.data() + offset(x, y); }
+  const float* at(int x, int y) const { return storage.data() + offset(x, y); }
+
+ private:
+  size_t offset(int x, int y) const { return (static_cast<size_t>(y) * size.width + x) * channels; }
 };
-
-/// Adds each coarse cell's code to the 2x2 fine cells under it.
-void add_enlarged(const Tensor& coarse, Tensor& fine);
-
-/// Sets `values` to zero wherever `codes` is not positive.
-void keep_where_active(const Tensor& codes, Tensor& values);
-
-/// Each atom's mean coefficient.
-void mean_code(const Tensor& codes, std::span<float> mean);
-
-/// The map of w'x, which is reshaped.
-void read_out(const Tensor& codes, std::span<const float> weights, Planes& map);
-
-/// The largest magnitude among a multiple of kLanes values.
-float largest_magnitude(std::span<const float> values);
 
 }  // namespace saliency

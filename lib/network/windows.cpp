@@ -2,6 +2,8 @@
 
 #include "network/windows.h"
 
+#include "network/cell_kernels.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "network/windows.cpp"
 #include <hwy/foreach_target.h>
@@ -66,63 +68,84 @@ HWY_EXPORT(quantise);
 HWY_EXPORT(standardise);
 HWY_EXPORT(standardise_pair);
 
-void Windows::index(const Layout& layout) {
-  if (layout == layout_) return;
-  layout_ = layout;
-  cells_.clear();
-  for_each_cell(
-      size(), [&](int x, int y) { cells_.push_back(y * layout.row_step + x * layout.cell_step); });
-  terms_.clear();
-  for_each_cell({layout.shape.side, layout.shape.side}, [&](int x, int y) {
-    const int tap = (y * layout.row_step + x * layout.cell_step) * layout.shape.dilation;
-    for (int item = 0; item < layout.items; ++item) terms_.push_back(tap + item * layout.item_step);
+void Windows::use_layout(const Layout& layout) {
+  // Training meets ever new sizes, so the tables are not kept without end.
+  constexpr size_t kMostTables = 128;
+  current_ = std::ranges::find(tables_, layout, &Tables::layout) - tables_.begin();
+  if (current_ < tables_.size()) return;
+  if (tables_.size() == kMostTables) tables_.clear();
+  current_ = tables_.size();
+  Tables& made = tables_.emplace_back(Tables{layout});
+  const WindowShape& shape = layout.shape;
+  const auto offset = [&](int x, int y) { return y * layout.row_step + x * layout.cell_step; };
+  const int skipped = shape.margin() - shape.lead();
+  for_each_cell(size(), [&](int x, int y) {
+    made.windows.push_back(offset(x * shape.stride + skipped, y * shape.stride + skipped));
+  });
+  for_each_cell({shape.side, shape.side}, [&](int x, int y) {
+    for (int item = 0; item < layout.items; ++item)
+      made.terms.push_back(offset(x, y) * shape.dilation + item * layout.item_step);
   });
 }
 
 // Fills the margins of one padded plane whose cells are `run` items long.
 template <typename Item>
-void Windows::repeat_edges(Item* padded, int run) const {
-  const ptrdiff_t margin = layout_.shape.margin();
+void Windows::fill_margins(Item* padded, int run) const {
+  const Layout& plan = layout();
+  const ptrdiff_t margin = plan.shape.margin();
   if (margin == 0) return;
-  const ptrdiff_t step = layout_.row_step;
+  const auto fill = [zeros = plan.shape.padding == Padding::kZeros](const Item* edge,
+                                                                    ptrdiff_t count, Item* to) {
+    if (zeros) {
+      std::fill_n(to, count, Item{});
+    } else {
+      std::copy_n(edge, count, to);
+    }
+  };
+  const ptrdiff_t step = plan.row_step;
   Item* first = padded + margin * step;
-  Item* last = first + (size().height - 1) * step;
+  Item* last = first + (plan.grid.height - 1) * step;
   for (Item* row = first; row <= last; row += step) {
     Item* left = row + margin * run;
-    Item* right = left + ptrdiff_t{size().width - 1} * run;
+    Item* right = left + ptrdiff_t{plan.grid.width - 1} * run;
     for (ptrdiff_t x = 1; x <= margin; ++x) {
-      std::copy_n(left, run, left - x * run);
-      std::copy_n(right, run, right + x * run);
+      fill(left, run, left - x * run);
+      fill(right, run, right + x * run);
     }
   }
   for (ptrdiff_t y = 1; y <= margin; ++y) {
-    std::copy_n(first, step, first - y * step);
-    std::copy_n(last, step, last + y * step);
+    fill(first, step, first - y * step);
+    fill(last, step, last + y * step);
   }
 }
 
-void Windows::assign(const Tensor& codes, WindowShape shape, Precision precision) {
+void Windows::assign(const Tensor& tensor, int channels, WindowShape shape, Precision precision) {
+  const auto [width, height] = tensor.size;
   const int margin = shape.margin();
-  const int items = precision == Precision::kFloat ? codes.atoms : codes.atoms / 2;
-  const int row_step = (codes.size.width + 2 * margin) * items;
-  index({codes.size, shape, items, 1, items, row_step});
-  const size_t total = static_cast<size_t>(row_step) * (size().height + 2 * margin);
+  const bool floats = precision == Precision::kFloat;
+  const int cell_step = floats ? tensor.channels : tensor.channels / 2;
+  const int row_step = (width + 2 * margin) * cell_step;
+  use_layout({tensor.size, shape, floats ? channels : (channels + 1) / 2, 1, cell_step, row_step});
+  const size_t total = static_cast<size_t>(row_step) * (height + 2 * margin);
   const auto start = [&](int y) {
-    return ptrdiff_t{y + margin} * row_step + ptrdiff_t{margin} * items;
+    return ptrdiff_t{y + margin} * row_step + ptrdiff_t{margin} * cell_step;
   };
-  const int run = size().width * codes.atoms;
-  if (precision == Precision::kFloat) {
+  const int run = width * tensor.channels;
+  if (floats && margin == 0) {
+    float_data_ = tensor.at(0, 0);
+  } else if (floats) {
     float* padded = grow(floats_, total);
-    for (int y = 0; y < size().height; ++y) std::copy_n(codes.at(0, y), run, padded + start(y));
-    repeat_edges(padded, items);
+    for (int y = 0; y < height; ++y) std::copy_n(tensor.at(0, y), run, padded + start(y));
+    fill_margins(padded, cell_step);
+    float_data_ = padded;
   } else {
-    unit_ = std::max(largest_magnitude(codes.values()), 1e-10F) / kFullScale;
+    unit_ = std::max(largest_magnitude(tensor), 1e-10F) / kFullScale;
     Pair* padded = grow(pairs_, total + kLanes);
-    for (int y = 0; y < size().height; ++y) {
-      SALIENCY_DISPATCH(quantise)(codes.at(0, y), run, 1 / unit_,
+    for (int y = 0; y < height; ++y) {
+      SALIENCY_DISPATCH(quantise)(tensor.at(0, y), run, 1 / unit_,
                                   reinterpret_cast<int16_t*>(padded + start(y)));
     }
-    repeat_edges(padded, items);
+    fill_margins(padded, cell_step);
   }
 }
 
@@ -134,7 +157,7 @@ void Windows::assign(std::span<const Channel> channels, WindowShape shape, Preci
   const int row_step = grid.stride() + 2 * margin;
   // An odd number of cache lines from plane to plane spreads them over the cache's sets.
   const int item_step = round_up(row_step * (grid.height() + 2 * margin), 2 * kLanes) + kLanes;
-  index({grid.size(), shape, items, item_step, 1, row_step});
+  use_layout({grid.size(), shape, items, item_step, 1, row_step});
   const size_t total = static_cast<size_t>(item_step) * items;
   const int start = margin * row_step + margin;
   unit_ = kMostDeviations / kFullScale;
@@ -142,12 +165,13 @@ void Windows::assign(std::span<const Channel> channels, WindowShape shape, Preci
     if (precision == Precision::kFloat) {
       float* padded = grow(floats_, total) + item * item_step;
       SALIENCY_DISPATCH(standardise)(channels[item], padded + start, row_step);
-      repeat_edges(padded, 1);
+      fill_margins(padded, 1);
+      float_data_ = floats_.data();
     } else {
       Pair* padded = grow(pairs_, total) + item * item_step;
       const Channel& second = channels[std::min<ptrdiff_t>(2 * item + 1, count - 1)];
       SALIENCY_DISPATCH(standardise_pair)(channels[2 * item], second, padded + start, row_step);
-      repeat_edges(padded, 1);
+      fill_margins(padded, 1);
     }
   }
 }

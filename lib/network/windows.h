@@ -5,23 +5,15 @@
 #include <span>
 #include <vector>
 
+#include "core/planes.h"
 #include "core/product.h"
 #include "network/tensor.h"
+#include "network/window_shape.h"
 
 namespace saliency {
 
 /// Prediction uses 16-bit integers, which are twice as fast; training uses floats.
 enum class Precision : uint8_t { kFloat, kInt16 };
-
-/// A square of cells around a centre.
-struct WindowShape {
-  int side = 1;
-  int dilation = 1;
-
-  int margin() const { return side / 2 * dilation; }
-  int taps() const { return side * side; }
-  bool operator==(const WindowShape&) const = default;
-};
 
 /// A feature channel and its standardisation: (value - mean) * gain, clipped at kMostDeviations.
 struct Channel {
@@ -33,47 +25,61 @@ struct Channel {
 
 inline constexpr float kMostDeviations = 16;
 
-/// The sliding windows over a grid, as the left factor of a product: one row a cell, and one term
-/// for each tap (row by row) and channel. It holds one padded copy of the grid, whose edges repeat.
+/// The sliding windows over a grid, as the left factor of a matrix product: one row for each
+/// window, and one term for each tap (row by row) and channel.
+///
+/// The windows are not copied out. There is one padded copy of the grid, and two tables of offsets
+/// into it. One object can serve all the layers of a network in turn, and keeps the tables of each.
 class Windows {
  public:
   /// The largest magnitude of a 16-bit value. It leaves room for sums of four.
   static constexpr int kFullScale = 4095;
 
-  /// Where the items of the padded copy lie. An item is a float or a Pair.
+  /// Where the items of the padded copy lie. An item is a float, or a Pair of two channels.
   struct Layout {
-    Size size;
+    Size grid;
     WindowShape shape;
-    int items = 0;  // In a cell.
+    int items = 0;  ///< In a cell.
     int item_step = 0;
     int cell_step = 0;
     int row_step = 0;
     bool operator==(const Layout&) const = default;
   };
 
-  void assign(const Tensor& codes, WindowShape shape, Precision precision);
-  /// In 16 bits, an odd number of channels is made even with one whose weight must be zero.
+  /// Takes a tensor's first `channels`. For 1x1 windows in floats the tensor itself is used, and
+  /// must outlast them. In 16 bits, an odd number of channels is made even with one whose weight
+  /// must be zero.
+  void assign(const Tensor& tensor, int channels, WindowShape shape, Precision precision);
+  /// The same for planes of one size.
   void assign(std::span<const Channel> channels, WindowShape shape, Precision precision);
 
-  Size size() const { return layout_.size; }
-  const Layout& layout() const { return layout_; }
-  Gathered<float> floats() const { return {floats_.data(), cells_, terms_}; }
-  /// If they came from Tensor, a vector may be read at any item.
-  Gathered<Pair> pairs() const { return {pairs_.data(), cells_, terms_}; }
+  /// The grid of windows.
+  Size size() const { return layout().shape.output_size(layout().grid); }
+  const Layout& layout() const { return tables().layout; }
+  Gathered<float> floats() const { return {float_data_, tables().windows, tables().terms}; }
+  /// If they came from a Tensor, a vector may be read at any item.
+  Gathered<Pair> pairs() const { return {pairs_.data(), tables().windows, tables().terms}; }
   /// What a step of the 16-bit values stands for.
   float unit() const { return unit_; }
 
  private:
-  void index(const Layout& layout);
-  template <typename Item>
-  void repeat_edges(Item* padded, int run) const;
+  struct Tables {
+    Layout layout;
+    std::vector<int32_t> windows;
+    std::vector<int32_t> terms;
+  };
 
-  Layout layout_;
+  const Tables& tables() const { return tables_[current_]; }
+  void use_layout(const Layout& layout);
+  template <typename Item>
+  void fill_margins(Item* padded, int run) const;
+
+  std::vector<Tables> tables_{1};
+  size_t current_ = 0;
   float unit_ = 1;
+  const float* float_data_ = nullptr;
   Buffer<float> floats_;
   Buffer<Pair> pairs_;
-  std::vector<int32_t> cells_;
-  std::vector<int32_t> terms_;
 };
 
 }  // namespace saliency

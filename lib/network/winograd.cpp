@@ -54,9 +54,9 @@ class PatchGroup {
     const ptrdiff_t right = ptrdiff_t{reach} * layout_.cell_step;
     const ptrdiff_t down = ptrdiff_t{reach} * layout_.row_step;
     const std::array<ptrdiff_t, 4> columns{0, right, 2 * right,
-                                           x + reach < layout_.size.width ? 3 * right : 0};
+                                           x + reach < layout_.grid.width ? 3 * right : 0};
     const std::array<ptrdiff_t, 4> rows{0, down, 2 * down,
-                                        y + reach < layout_.size.height ? 3 * down : 0};
+                                        y + reach < layout_.grid.height ? 3 * down : 0};
     const Pair* corner =
         padded_ + ptrdiff_t{y} * layout_.row_step + ptrdiff_t{x} * layout_.cell_step;
     for (int k = 0, items = layout_.items; k < items; k += kWidth) {
@@ -107,7 +107,7 @@ class PatchGroup {
 
   HWY_INLINE void write(const std::array<Vf, kPlaces>& m, std::array<int, 2> corner,
                         const ColumnWriter& writer) const {
-    const auto [width, height] = layout_.size;
+    const auto [width, height] = layout_.grid;
     const auto [x, y] = corner;
     const int reach = layout_.shape.dilation;
     std::array<std::array<Vf, 2>, 4> down;
@@ -137,8 +137,8 @@ class PatchGroup {
 };
 
 // `top` is a multiple of twice the dilation. A patch's cells lie one dilation apart.
-void correlate_rows(const Windows& windows, int top, int bottom, const Panels<Pair>& weights,
-                    const Product& out) {
+void convolve_rows(const Windows& windows, int top, int bottom, const Panels<Pair>& weights,
+                   const Product& out) {
   const int reach = windows.layout().shape.dilation;
   PatchGroup group(windows, weights, out);
   for (int y = top; y < bottom; ++y) {
@@ -157,22 +157,25 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace saliency {
 
-HWY_EXPORT(correlate_rows);
+HWY_EXPORT(convolve_rows);
 
-WinogradConvolution::WinogradConvolution(std::span<const float> weights, int channels, int atoms) {
+WinogradConvolution::WinogradConvolution(std::span<const float> weights, int channels,
+                                         int outputs) {
   constexpr std::array<std::array<float, 3>, 4> kG{
       {{1, 0, 0}, {0.5F, 0.5F, 0.5F}, {0.5F, -0.5F, 0.5F}, {0, 0, 1}}};
-  const size_t count = static_cast<size_t>(channels) * atoms;
+  const size_t count = static_cast<size_t>(channels) * outputs;
   std::vector<float> transformed(16 * count);
-  for_each_cell({9, 16}, [&](int tap, int place) {
-    const float share = kG[place / 4][tap / 3] * kG[place % 4][tap % 3];
-    for (size_t i = 0; i < count; ++i)
-      transformed[place * count + i] += share * weights[tap * count + i];
-  });
+  for (int place = 0; place < 16; ++place) {
+    for (int tap = 0; tap < 9; ++tap) {
+      const float share = kG[place / 4][tap / 3] * kG[place % 4][tap % 3];
+      for (size_t i = 0; i < count; ++i)
+        transformed[place * count + i] += share * weights[tap * count + i];
+    }
+  }
   // Each place is summed on its own, over values that are sums of four.
   weights_ = ShortWeights(transformed, {.taps = 16,
                                         .channels = channels,
-                                        .atoms = atoms,
+                                        .outputs = outputs,
                                         .taps_in_a_sum = 1,
                                         .largest_input = 4 * Windows::kFullScale});
 }
@@ -183,8 +186,8 @@ void WinogradConvolution::apply(const Windows& windows, Product out, ThreadPool&
   const int height = windows.size().height;
   const int share = round_up(8, 2 * windows.layout().shape.dilation);
   pool.for_each((height + share - 1) / share, [&](int item, int) {
-    SALIENCY_DISPATCH(correlate_rows)(windows, item * share, std::min((item + 1) * share, height),
-                                      weights_.pairs.panels(), out);
+    SALIENCY_DISPATCH(convolve_rows)(windows, item * share, std::min((item + 1) * share, height),
+                                     weights_.pairs.panels(), out);
   });
 }
 

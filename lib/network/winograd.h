@@ -15,10 +15,10 @@ class WinogradConvolution {
  public:
   static constexpr int kMostChannels = 128;
 
-  /// `weights` is indexed [tap][channel][atom].
-  WinogradConvolution(std::span<const float> weights, int channels, int atoms);
+  /// `weights` is indexed [tap][channel][output].
+  WinogradConvolution(std::span<const float> weights, int channels, int outputs);
 
-  /// Correlates every window. They must have been assigned from Tensor.
+  /// Convolves every window. They must have been assigned from a Tensor, with a stride of 1.
   void apply(const Windows& windows, Product out, ThreadPool& pool) const;
 
  private:

@@ -180,7 +180,7 @@ class AttachElement : public Element {
         gst_pad_push_event(aggregator_->srcpad, gst_event_ref(event.get()));
         break;
       case GST_EVENT_CAPS:
-        if (!gst_video_info_from_caps(&video_info_, caps_in(event.get()))) return false;
+        if (!read_caps(caps_in(event.get()), video_info_)) return false;
         GST_INFO_OBJECT(element(), "the video is %" GST_PTR_FORMAT, caps_in(event.get()));
         watch_for_link();
         gst_aggregator_set_src_caps(aggregator_, caps_in(event.get()));

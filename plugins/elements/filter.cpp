@@ -106,8 +106,7 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
   klass->set_caps = [](GstBaseTransform* object, GstCaps* in, GstCaps* out) -> gboolean {
     auto& filter = self<VideoFilter>(object);
     GstVideoInfo info;
-    if (!gst_video_info_from_caps(&info, in) || !gst_video_info_from_caps(&filter.out_info_, out))
-      return FALSE;
+    if (!read_caps(in, info) || !read_caps(out, filter.out_info_)) return FALSE;
     GST_CAT_INFO_OBJECT(filter.debug_category(), object,
                         "negotiated %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in, out);
     filter.in_info_ = info;

@@ -33,7 +33,7 @@ class MapTrack {
  public:
   explicit MapTrack(GstAggregatorPad* pad) : pad_(pad) {}
 
-  bool set_caps(const GstCaps* caps) { return gst_video_info_from_caps(&info_, caps) != FALSE; }
+  bool set_caps(const GstCaps* caps) { return read_caps(caps, info_); }
   Owned<GstEvent> follow_tags(Owned<GstEvent> event) { return tags_.follow(std::move(event)); }
   void forget();
 

@@ -63,6 +63,16 @@ std::string gray_caps() {
   return video_caps("GRAY8, GRAY16_LE");
 }
 
+bool read_caps(const GstCaps* caps, GstVideoInfo& info) {
+  if (!gst_video_info_from_caps(&info, caps)) return false;
+  const char* text = gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry");
+  GstVideoColorimetry given{};
+  if (text == nullptr || !gst_video_colorimetry_from_string(&given, text)) return true;
+  if (given.range != GST_VIDEO_COLOR_RANGE_UNKNOWN) info.colorimetry.range = given.range;
+  if (given.transfer != GST_VIDEO_TRANSFER_UNKNOWN) info.colorimetry.transfer = given.transfer;
+  return true;
+}
+
 Rect visible_rect(GstBuffer* buffer, const GstVideoInfo& info) {
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
   if (crop == nullptr || crop->width == 0 || crop->height == 0)

@@ -17,6 +17,10 @@ namespace saliency::gst {
 std::string video_caps(const std::string& formats = {});
 std::string gray_caps();
 
+/// As gst_video_info_from_caps(), but keeps the range and the transfer of caps that name no matrix,
+/// which that replaces with its defaults.
+bool read_caps(const GstCaps* caps, GstVideoInfo& info);
+
 /// The part of a buffer's frame that is shown: its crop meta, or else the size in the caps.
 Rect visible_rect(GstBuffer* buffer, const GstVideoInfo& info);
 

@@ -9,7 +9,7 @@
 
 #include "core/simd.h"
 #include "media/clip_reader.h"
-#include "media/pictures.h"
+#include "media/images.h"
 #include "timing.h"
 
 namespace saliency::bench {
@@ -30,8 +30,9 @@ double peer_ms(cv::saliency::Saliency& peer, const Footage& footage, Size size) 
 Footage read_footage(const char* video) {
   Footage footage;
   if (video != nullptr) {
-    for (ClipReader reader(video); footage.size() < kFrames && reader.advance();)
-      footage.push_back(reader.image());
+    for (ClipReader reader(video, measure_cadence(video));
+         footage.size() < kFrames && reader.advance();)
+      footage.push_back(upright_image(reader.frame(), upright_size(reader.frame())));
     return footage;
   }
   // A disc that moves over texture of several scales.

@@ -71,6 +71,7 @@ TEST(Attach, ReadsEachFormatFromItsOwnBlack) {
                                             {"GRAY8", ",colorimetry=2:0:0:0", 0.1F},
                                             {"I420", "", 0.8F},
                                             {"I420", ",colorimetry=1:4:0:0", 0.02F},
+                                            {"I420", ",colorimetry=1:0:0:0", 0.02F},
                                             {"NV12", ",colorimetry=bt709", 0.02F},
                                             {"YUY2", "", 0.8F},
                                             {"P010_10LE", "", 0.01F},

@@ -31,8 +31,7 @@ std::string caps_of(const std::string& format, Size size, const std::string& mor
 
 GstVideoInfo info_of(const std::string& caps) {
   GstVideoInfo info;
-  EXPECT_TRUE(
-      gst_video_info_from_caps(&info, Owned<GstCaps>(gst_caps_from_string(caps.c_str())).get()))
+  EXPECT_TRUE(gst::read_caps(Owned<GstCaps>(gst_caps_from_string(caps.c_str())).get(), info))
       << caps;
   return info;
 }

@@ -41,7 +41,7 @@ class Clips(Case):
                               ("hflip,vflip", 180)):
             self.convert(f"-vf {stored} -qp 0", target="turned.mp4")
             self.convert(f"-c copy -metadata:s:v rotate={angle}", "turned.mp4")
-            self.assertAlmostEqual(self.nss(), self.expected, 2, angle)
+            self.assertAlmostEqual(self.nss(), self.expected, delta=0.01, msg=angle)
 
     def test_a_variable_frame_rate(self):
         self.convert("-vf select=gt(n\\,40)+not(mod(n\\,2)) -vsync vfr -qp 0")
@@ -87,6 +87,39 @@ class Clips(Case):
         third = len(whole) // 3
         self.clip.write_bytes(whole[:third] + bytes(third // 2) + whole[third + third // 2:])
         self.refuse("square.mp4: the video is damaged after", *EVAL)
+
+    def test_a_few_damaged_bytes_are_refused(self):
+        damaged = bytearray(self.convert("-g 1"))
+        damaged[len(damaged) // 3:len(damaged) // 3 + 16] = b"\xff" * 16
+        self.clip.write_bytes(damaged)
+        self.refuse("square.mp4: the video is damaged after", *EVAL)
+
+    def test_sound_may_come_first_and_last_longer(self):
+        for container in ("mp4", "matroska"):
+            self.convert(f"-f lavfi -i sine=d=4 -map 1:a -map 0:v -c:v copy -f {container}")
+            self.assertEqual(self.nss(), self.expected, container)
+
+    def test_what_is_no_video_is_refused(self):
+        self.convert("-f lavfi -i sine=d=1 -map 1:a -f matroska")
+        self.refuse("square.mp4: this is not a video", *EVAL)
+        self.convert("-c copy -f mpegts", target="part.ts")
+        for text in ("", "some text\n", "#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\n"
+                     f"file://{self.folder}/part.ts\n#EXT-X-ENDLIST\n"):
+            self.clip.write_text(text)
+            self.refuse("square.mp4: this is not a video", *EVAL)
+
+    def test_the_tool_sees_what_the_elements_see(self):
+        # HDR, with pixels that are not square, stored on its side.
+        self.convert("-vf transpose=clock,scale=180:160,setsar=1/2 -pix_fmt yuv420p10 -qp 0 "
+                     "-color_trc arib-std-b67 -colorspace bt2020nc -color_primaries bt2020",
+                     target="turned.mp4")
+        self.convert("-c copy -metadata:s:v rotate=90", "turned.mp4")
+        self.write_table("set", [("square", 37, 65, 400, 30)] * 5, "video,x,y,start_ms,duration_ms")
+        self.succeed(*f"gst-launch-1.0 filesrc location={self.clip} ! decodebin ! lcksvdsaliency "
+                     "model=fast output=map ! video/x-raw,format=GRAY16_LE,width=270,height=480 ! "
+                     "filesink location=maps".split())
+        seen = np.rot90(np.fromfile(self.folder / "maps", "<u2").reshape(-1, 480, 270)[12])
+        self.assertAlmostEqual(self.nss(), (seen[98, 112] - seen.mean()) / seen.std(), delta=0.02)
 
     def test_gaze_on_another_clock_is_refused(self):
         self.convert("-c copy")

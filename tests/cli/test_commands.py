@@ -31,7 +31,7 @@ class Commands(Case):
 
     def test_a_trained_model_finds_the_right_dot_in_an_element_and_in_predict(self):
         self.make_stills("dots")
-        for recipe, element in (("omp", "lcksvd"), ("threshold", "lcksvd")):
+        for recipe, element in (("omp", "lcksvd"), ("threshold", "lcksvd"), ("pyramid", "lcksvd")):
             self.succeed(*self.train(DATA / f"{recipe}.recipe"))
             found = self.element_map(f"{element}saliency model=model")
             y, x = np.unravel_index(found.argmax(), found.shape)

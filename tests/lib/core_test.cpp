@@ -11,7 +11,6 @@
 #include "core/product.h"
 #include "core/settings.h"
 #include "core/simd.h"
-#include "network/tensor.h"
 #include "support/pictures.h"
 #include "support/scratch.h"
 
@@ -112,41 +111,6 @@ TEST(PlaneMath, MatchesThePlainFormulas) {
       check(take_logarithm, [](double p, double) { return std::log(p); });
       check(normalise_mean, [&](double p, double) { return p / mean; });
     }
-  });
-}
-
-TEST(Tensor, KernelsMatchThePlainFormulas) {
-  on_each_target([] {
-    Dice dice;
-    const auto draw = [&](Size size) {
-      Tensor codes;
-      codes.reshape(size, 32);
-      std::ranges::generate(codes.values(), [&] { return dice.real(); });
-      return codes;
-    };
-    const Tensor coarse = draw({3, 2});
-    const Tensor fine = draw({6, 4});
-    const std::vector<float> weights = dice.reals(32);
-    Tensor sum = fine;
-    add_enlarged(coarse, sum);
-    Tensor kept = sum;
-    keep_where_active(fine, kept);
-    Planes map;
-    read_out(fine, weights, map);
-    std::vector<float> mean(32);
-    mean_code(fine, mean);
-    for_each_cell(fine.size, [&](int x, int y) {
-      EXPECT_NEAR(map.at(x, y),
-                  std::inner_product(weights.begin(), weights.end(), fine.at(x, y), 0.0), 1e-5);
-      for (int k = 0; k < 32; ++k) {
-        EXPECT_EQ(sum.at(x, y)[k], fine.at(x, y)[k] + coarse.at(x / 2, y / 2)[k]);
-        EXPECT_EQ(kept.at(x, y)[k], fine.at(x, y)[k] > 0 ? sum.at(x, y)[k] : 0);
-        mean[k] -= fine.at(x, y)[k] / 24;
-      }
-    });
-    EXPECT_LT(largest_magnitude(mean), 1e-6);
-    EXPECT_EQ(largest_magnitude(fine.values()),
-              std::max(std::ranges::max(fine.values()), -std::ranges::min(fine.values())));
   });
 }
 

@@ -10,7 +10,6 @@
 #include "analysis/registry.h"
 #include "lcksvd/feature_windows.h"
 #include "lcksvd/omp.h"
-#include "network/winograd.h"
 #include "support/pictures.h"
 
 namespace saliency::test {
@@ -75,86 +74,6 @@ TEST(Omp, LeavesAResidualOrthogonalToItsAtoms) {
       EXPECT_NEAR(correlate(dictionary, gram, signal)[atom], 0, 1e-4);
     EXPECT_TRUE(omp.code(gram, Buffer<float>(gram.stride).data(), 20).empty());
   });
-}
-
-void check_convolution(const Windows& windows, const Planes& input, WindowShape shape,
-                       Precision precision, Dice& dice) {
-  const int atoms = dice.integer(1, 50);
-  const std::vector<float> weights =
-      dice.reals(static_cast<size_t>(shape.taps()) * input.channels() * atoms);
-  const Convolution correlator(weights, shape.taps(), input.channels(), atoms, precision);
-  Tensor out;
-  out.reshape(input.size(), correlator.columns());
-  ThreadPool pool;
-  correlator.apply(windows, 0, input.size().area(), {out.at(0, 0), out.atoms}, pool);
-  // Rounding errors add up over the channels.
-  const double tolerance =
-      (precision == Precision::kFloat ? 1e-4 : 0.06) * std::max(1, input.channels() / 32);
-  Tensor quick = out;
-  if (precision == Precision::kInt16 && shape.side == 3 && windows.layout().item_step == 1) {
-    std::ranges::fill(quick.values(), 1e9F);
-    WinogradConvolution(weights, input.channels(), atoms)
-        .apply(windows, {quick.at(0, 0), out.atoms}, pool);
-  }
-  for_each_cell({input.width(), input.height() * atoms}, [&](int x, int row) {
-    const int y = row / atoms;
-    double sum = 0;
-    for_each_cell({input.channels(), shape.taps()}, [&](int c, int tap) {
-      const int column =
-          std::clamp(x + tap % shape.side * shape.dilation - shape.margin(), 0, input.width() - 1);
-      sum += weights[(tap * input.channels() + c) * atoms + row % atoms] *
-             input.clamped_row(y + tap / shape.side * shape.dilation - shape.margin(), c)[column];
-    });
-    for (const Tensor* result : {&out, &quick})
-      ASSERT_NEAR(result->at(x, y)[row % atoms], sum, tolerance);
-  });
-}
-
-TEST(Convolution, MatchesAPlainConvolutionInBothPrecisionsAndLayouts) {
-  on_each_target([] {
-    Dice dice;
-    Windows windows;
-    for (const Precision precision : {Precision::kFloat, Precision::kInt16}) {
-      for (const WindowShape shape : {WindowShape{1}, {3}, {3}, {3, 2}, {3, 3}, {3, 8}, {7}}) {
-        const Size size{dice.integer(1, 19), dice.integer(1, 11)};
-        Planes planar = dice.planes(size, 5, -3, 3);
-        std::vector<Channel> channels(5);
-        for (int c = 0; c < 5; ++c) channels[c] = {&planar, c, 1, 0.5F};
-        windows.assign(channels, shape, precision);
-        for_each_cell({size.width, 5 * size.height},
-                      [&](int x, int row) { planar.at(x, row) = (planar.at(x, row) - 1) / 2; });
-        check_convolution(windows, planar, shape, precision, dice);
-
-        const int atoms = 16 * (shape.side == 3 ? dice.integer(1, 8) : 1);
-        const Planes values = dice.planes(size, atoms, -3, 3);
-        Tensor codes;
-        codes.reshape(size, atoms);
-        for_each_cell({size.width, atoms * size.height}, [&](int x, int row) {
-          codes.at(x, row % size.height)[row / size.height] = values.at(x, row);
-        });
-        windows.assign(codes, shape, precision);
-        check_convolution(windows, values, shape, precision, dice);
-      }
-    }
-  });
-}
-
-TEST(Convolution, CannotOverflow) {
-  Tensor codes;
-  codes.reshape({1, 1}, 128);
-  std::ranges::fill(codes.values(), 1000);
-  Windows windows;
-  windows.assign(codes, {5}, Precision::kInt16);
-  Buffer<float> out(kLanes);
-  ThreadPool pool;
-  Convolution(std::vector<float>(size_t{25} * 128, 2), 25, 128, 1, Precision::kInt16)
-      .apply(windows, 0, 1, {out.data(), kLanes}, pool);
-  EXPECT_NEAR(out[0] / (25 * 128 * 2000), 1, 0.01);
-
-  windows.assign(codes, {3}, Precision::kInt16);
-  WinogradConvolution(std::vector<float>(size_t{9} * 128, 2), 128, 1)
-      .apply(windows, {out.data(), kLanes}, pool);
-  EXPECT_NEAR(out[0] / (9 * 128 * 2000), 1, 0.01);
 }
 
 TEST(FeatureWindows, HaveThePapersLength) {

@@ -63,7 +63,7 @@ TEST(ModelFile, ErrorsSayWhichFileAndWhy) {
       refuses([] { load_model("fast", "manifold"); }, "the built-in models are default, paper"));
   EXPECT_TRUE(refuses(loading("just some text"), "mine.safetensors: this is not a model file"));
   EXPECT_TRUE(
-      refuses(loading(edited(small_model(), R"("format_version":"1")", R"("format_version":"2")")),
+      refuses(loading(edited(small_model(), R"("format_version":"1")", R"("format_version":"3")")),
               "too new"));
   EXPECT_TRUE(refuses(loading(edited(small_model(), "[8,4,4,3]", "[8,4,4,2000000000]")),
                       "disagrees with its shape"));

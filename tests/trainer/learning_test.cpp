@@ -8,8 +8,6 @@
 #include "support/pictures.h"
 #include "trainer/dictionary/ica.h"
 #include "trainer/dictionary/ksvd.h"
-#include "trainer/network/backward.h"
-#include "trainer/network/map_loss.h"
 #include "trainer/scores/rate_curve.h"
 #include "trainer/scores/scores.h"
 
@@ -58,100 +56,6 @@ TEST(Ica, UnmixesKnownSources) {
   const Matrix picked = (filters * mixing).rowwise().normalized().cwiseAbs();
   EXPECT_GT(picked.rowwise().maxCoeff().minCoeff(), 0.995);
   EXPECT_GT(picked.colwise().maxCoeff().minCoeff(), 0.995);
-}
-
-// A small stack with every kind of layer, and a loss with every term.
-class Problem {
- public:
-  Problem() {
-    Dice dice;
-    parameters = dice.reals(shape.parameters, -0.15F, 0.15F);
-    std::ranges::fill(shape.gain.of(parameters), 2);
-    for (const Size size : {Size{12, 8}, {6, 4}, {3, 2}}) {
-      features_.scales.push_back(dice.planes(size, shape.features.channels(), -1, 1));
-      motion_.push_back(dice.planes(size, 2));
-    }
-  }
-
-  Planes map(Precision precision) {
-    Planes result;
-    pass_.run(Stack(shape, parameters, precision), features_, motion_, pool_, result);
-    return result;
-  }
-
-  MapGradient loss() {
-    MapGradient gradient;
-    map_loss(map(Precision::kFloat), Stack(shape, parameters, Precision::kFloat).blur(), prior,
-             {{{0.2F, 0.3F}, {0.25F, 0.35F}, {0.9F, 0.8F}}, 0.1, {0.9, 0.1, 0.2, 0.8}}, {0.5, 0.3},
-             gradient);
-    return gradient;
-  }
-
-  std::vector<float> gradient() {
-    const MapGradient slope = loss();
-    const Stack stack(shape, parameters, Precision::kFloat);
-    std::vector<float> all(parameters.size());
-    Backward().run(stack, transposed_atoms(stack), pass_, slope.log_map, all);
-    all[shape.blur.offset] = slope.log_blur;
-    return all;
-  }
-
-  double slope_along(std::span<float> values, std::span<const float> direction) {
-    constexpr float kStep = 2e-3F;
-    const auto moved = [&](float amount) {
-      for (size_t i = 0; i < values.size(); ++i) values[i] += amount * direction[i];
-      return loss().loss;
-    };
-    const double up = moved(kStep);
-    const double down = moved(-2 * kStep);
-    moved(kStep);
-    return (up - down) / (2 * kStep);
-  }
-
-  StackShape shape = StackShape::read(
-      parse_key_file("[features]\nscales=3\nhog=false\ncolour=true\n[stack]\natoms=16\nmotion="
-                     "true\nshared=3x3+mean\nscale-6=1x1+mean\nscale-5=3x3/2\n"));
-  std::vector<float> parameters;
-  Prior prior{{-1, -2, 0.3F, 0.5F, -1}};
-
- private:
-  Features features_;
-  std::vector<Planes> motion_;
-  ThreadPool pool_;
-  StackPass pass_{true};
-};
-
-TEST(Refinement, GradientsAgreeWithFiniteDifferences) {
-  Problem problem;
-  const std::vector<float> gradient = problem.gradient();
-  Dice dice;
-  for (const Block& block : problem.shape.blocks()) {
-    if (block.name == "input.mean" || block.name == "input.gain")
-      continue;  // They are not learned.
-    const auto own =
-        Eigen::VectorXf::Map(&gradient[block.offset], static_cast<Eigen::Index>(block.size));
-    ASSERT_GT(own.norm(), 1e-3) << block.name;
-    // Along the gradient itself, and along a direction that knows nothing of it.
-    for (const Eigen::VectorXf& way :
-         {Eigen::VectorXf(own), Eigen::VectorXf(Eigen::VectorXf::NullaryExpr(
-                                    own.size(), [&] { return dice.normal(); }))}) {
-      const Eigen::VectorXf direction = way.normalized();
-      EXPECT_NEAR(problem.slope_along(block.of(problem.parameters), {direction.data(), block.size}),
-                  own.dot(direction), 0.02 * own.norm() + 2e-4)
-          << block.name;
-    }
-  }
-  for (size_t k = 0; k < Prior::kTerms; ++k) {
-    EXPECT_NEAR(
-        problem.slope_along(std::span(problem.prior.weights).subspan(k, 1), std::array{1.F}),
-        problem.loss().prior[k], 1e-3);
-  }
-}
-
-TEST(Refinement, SixteenBitsPredictAsFloatsTrain) {
-  Problem problem;
-  EXPECT_LT(largest_difference(problem.map(Precision::kInt16), problem.map(Precision::kFloat)),
-            0.003);
 }
 
 TEST(Scores, HaveKnownAnswers) {

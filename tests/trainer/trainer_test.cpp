@@ -6,6 +6,7 @@
 
 #include "analysis/registry.h"
 #include "core/files.h"
+#include "media/images.h"
 #include "media/pictures.h"
 #include "support/pictures.h"
 #include "support/scratch.h"
@@ -84,7 +85,8 @@ TEST_P(Trainer, ResumesToTheSameFile) {
   EXPECT_NE(trained(2, {}, checkpoints), whole);
 }
 
-INSTANTIATE_TEST_SUITE_P(Kinds, Trainer, testing::Values("omp", "threshold", "manifold"));
+INSTANTIATE_TEST_SUITE_P(Kinds, Trainer,
+                         testing::Values("omp", "threshold", "pyramid", "manifold"));
 
 TEST(Recipe, BuiltInOnesParseAndSlipsAreNamed) {
   for (const char* name : {"lcksvd/default", "lcksvd/fast", "lcksvd/paper", "lcksvd/fine-tune",
@@ -123,8 +125,8 @@ TEST(Recipe, IsReadAsPeopleTypeIt) {
         end);
     const auto read = std::get<RefineRecipe>(
         Recipe::parse(text, std::array<std::string, 1>{"Refine.passes=7"}).method);
-    EXPECT_TRUE(read.shape.motion);
-    EXPECT_EQ(read.shape.layers.size(), 2);
+    EXPECT_TRUE(read.spec.uses_motion);
+    EXPECT_EQ(read.spec.graph->parameters.at(4).name, "shared.0.context.weights");
     EXPECT_EQ(read.passes, 7);
   }
 }

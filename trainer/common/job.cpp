@@ -10,13 +10,14 @@ namespace saliency {
 void Job::begin(uint64_t seed, const std::string& fingerprint) {
   seed_ = seed;
   fingerprint_.clear();
-  for (const unsigned char byte : sha256(fingerprint)) fingerprint_ += fmt::format("{:02x}", byte);
+  for (const unsigned char byte : sha256(fmt::format("{} {}", kFormatVersion, fingerprint)))
+    fingerprint_ += fmt::format("{:02x}", byte);
   if (!checkpoints_ || !checkpoints_->resume) return;
   const std::string bytes = read_file(checkpoints_->path, kMaxModelBytes);
   try {
     restored_ = ModelFile::parse(bytes);
     if (restored_->metadata.text("run", "") != fingerprint_)
-      throw InputError("it was saved with another recipe or other data");
+      throw InputError("it was saved with another recipe, other data or another release");
   } catch (const Error& error) {
     throw InputError("cannot resume from {}: {}", checkpoints_->path.string(), error.what());
   }

@@ -11,6 +11,7 @@
 #include "core/settings.h"
 #include "core/text.h"
 #include "media/clip_reader.h"
+#include "media/images.h"
 #include "media/pictures.h"
 #include "model/presets.h"
 #include "trainer/data/fixation_mat.h"
@@ -175,11 +176,13 @@ std::vector<Stimulus> match(const Gaze& gaze, const Folder& files,
 size_t measure(Stimulus& stimulus, const DataSet& set) {
   const Size expected = stimulus.size;
   if (set.clips) {
-    const ClipReader clip(stimulus.path);
-    stimulus.size = clip.size();
-    stimulus.pixel_aspect = clip.pixel_aspect();
-    stimulus.rate = clip.rate();
-    stimulus.frames = clip.frames();
+    const Cadence cadence = measure_cadence(stimulus.path);
+    ClipReader clip(stimulus.path, cadence);
+    clip.advance();
+    stimulus.size = upright_size(clip.frame());
+    stimulus.pixel_aspect = upright_pixel_aspect(clip.frame());
+    stimulus.rate = cadence.rate;
+    stimulus.frames = cadence.frames;
     const double seconds = stimulus.frames / stimulus.rate;
     if (2 * std::ranges::count_if(
                 stimulus.fixations,
@@ -216,6 +219,15 @@ cv::Point2f place_of(const Fixation& fixation, Size size) {
 }
 
 }  // namespace
+
+Size Stimulus::shown_size(double pixels) const {
+  const double width = size.width * pixel_aspect;
+  const double shrink = std::min(1.0, std::sqrt(pixels / (width * size.height)));
+  const auto side = [shrink](double length) {
+    return std::clamp(cvRound(length * shrink), 1, kMaxFrameSide);
+  };
+  return {side(width), side(size.height)};
+}
 
 Points Stimulus::points() const {
   Points all;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/thread_pool.h"
+#include "media/cadence.h"
 #include "saliency/geometry.h"
 #include "trainer/data/fixation.h"
 
@@ -25,6 +26,10 @@ struct Stimulus {
   int frames = 0;
   std::vector<Fixation> fixations{};
   double pixel_aspect = 1;  ///< The width of a pixel over its height.
+
+  Cadence cadence() const { return {rate, frames}; }
+  /// Its upright size with square pixels, scaled to about `pixels` if it has more.
+  Size shown_size(double pixels) const;
 
   Points points() const;
   /// Those of the fixations that are in progress during a frame of a clip.

@@ -6,6 +6,7 @@
 
 #include "core/plane_math.h"
 #include "image/scaler.h"
+#include "media/images.h"
 #include "media/pictures.h"
 #include "trainer/dictionary/ica.h"
 #include "trainer/scores/scores.h"

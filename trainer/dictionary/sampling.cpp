@@ -6,6 +6,7 @@
 
 #include "image/scaler.h"
 #include "lcksvd/feature_windows.h"
+#include "media/images.h"
 #include "media/pictures.h"
 #include "trainer/scores/scores.h"
 

@@ -2,10 +2,10 @@
 
 #include "trainer/network/augment.h"
 
-#include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "image/colour.h"
+#include "media/pictures.h"
 
 namespace saliency {
 
@@ -96,9 +96,7 @@ struct Augmenter::View {
     }
     if (quality == 0) return;
     luma.convertTo(other, CV_8U, 255);
-    std::vector<uint8_t> bytes;
-    cv::imencode(".jpg", other, bytes, {cv::IMWRITE_JPEG_QUALITY, quality});
-    cv::imdecode(bytes, cv::IMREAD_GRAYSCALE).convertTo(luma, CV_32F, 1.0 / 255);
+    through_jpeg(other, quality).convertTo(luma, CV_32F, 1.0 / 255);
   }
 };
 

@@ -3,141 +3,252 @@
 #include "trainer/network/backward.h"
 
 #include <Eigen/Core>
+#include <utility>
 
 namespace saliency {
 namespace {
 
 using Eigen::ArrayXf;
+using Eigen::ArrayXXf;
 
 auto array_of(std::span<float> values) {
   return ArrayXf::Map(values.data(), std::ssize(values));
 }
-auto array_of(std::span<const float> values) {
-  return ArrayXf::Map(values.data(), std::ssize(values));
-}
-// One column a cell.
-template <typename AnyCodes>
-auto matrix_of(AnyCodes& codes) {
-  return Eigen::MatrixXf::Map(codes.at(0, 0), codes.atoms,
-                              static_cast<Eigen::Index>(codes.size.area()));
-}
-auto cell_of(Tensor& codes, int x, int y) {
-  return ArrayXf::Map(codes.at(x, y), codes.atoms);
+
+// One row for each channel, and one column for each cell.
+template <typename AnyTensor>
+auto cells_of(AnyTensor& tensor) {
+  return ArrayXXf::Map(tensor.at(0, 0), tensor.channels,
+                       static_cast<Eigen::Index>(tensor.size.area()));
 }
 
-// The derivative by the atoms is the windows, transposed, times the derivative by the codes.
-void add_atom_gradient(const Windows& windows, const Tensor& slope, std::span<float> gradient) {
-  constexpr size_t kCells = 160;  // Their windows and slopes stay in the first cache.
-  const Gathered<float> input = windows.floats();
-  for (size_t first = 0; first < input.rows.size(); first += kCells) {
-    multiply({input.data, input.terms,
-              input.rows.subspan(first, std::min(kCells, input.rows.size() - first))},
-             Panels<float>{slope.at(0, 0) + first * slope.atoms, slope.atoms, slope.atoms},
-             {.data = gradient.data(), .stride = slope.atoms, .addend = gradient.data()});
-  }
+bool is_learned(const Parameter& parameter) {
+  return parameter.size > 0 && parameter.role != Parameter::Role::kFixed;
+}
+
+// The gradient of a maximum goes to the first cell that reaches it.
+void to_greatest_cells(const CellFilter& filter, const Tensor& source, const Tensor& own,
+                       Tensor& to) {
+  for_each_cell(own.size, [&](int x, int y) {
+    const Filter::Taps& columns = filter.across.outputs[x];
+    const Filter::Taps& rows = filter.down.outputs[y];
+    for (int channel = 0; channel < own.channels; ++channel) {
+      const float* greatest = source.at(columns.first, rows.first) + channel;
+      for (int row = rows.first; row < rows.end(); ++row) {
+        for (int column = columns.first; column < columns.end(); ++column) {
+          const float* cell = source.at(column, row) + channel;
+          if (*cell > *greatest) greatest = cell;
+        }
+      }
+      to.values()[greatest - source.at(0, 0)] += own.at(x, y)[channel];
+    }
+  });
 }
 
 }  // namespace
 
-std::vector<PackedMatrix<float>> transposed_atoms(const Stack& stack) {
-  const int atoms = stack.shape.atoms;
-  std::vector<PackedMatrix<float>> all(stack.shape.layers.size());
-  for (size_t i = 1; i < all.size(); ++i) {
-    const Layer& layer = stack.shape.layers[i];
-    all[i].reset(layer.window.taps() * atoms, atoms);
-    const float* weight = layer.atoms.of(stack.parameters).data();
-    for (int tap = layer.window.taps() - 1; tap >= 0; --tap) {
-      for_each_cell({atoms, atoms},
-                    [&](int atom, int input) { all[i].at(tap * atoms + atom, input) = *weight++; });
+std::vector<PackedMatrix<float>> transposed_weights(const Network& network) {
+  const std::vector<Layer>& layers = network.graph()->layers;
+  std::vector<PackedMatrix<float>> all(layers.size());
+  for (size_t i = 0; i < layers.size(); ++i) {
+    const Layer& layer = layers[i];
+    if (layer.operation != Operation::kConvolution || !layers[layer.sources.front()].learns)
+      continue;
+    all[i].reset(layer.window.taps() * layer.channels, layer.source_channels);
+    const float* weight = layer.weights.of(network.parameters()).data();
+    for (int tap = 0; tap < layer.window.taps(); ++tap) {
+      for (int input = 0; input < layer.source_channels; ++input) {
+        for (int output = 0; output < layer.channels; ++output)
+          all[i].at(tap * layer.channels + output, input) = *weight++;
+      }
     }
   }
   return all;
 }
 
-void Backward::through_readout(std::span<const float> weights, const Tensor& codes,
-                               std::span<float> gradient, Tensor& slope) const {
-  for_each_cell(codes.size, [&](int x, int y) {
-    array_of(gradient) += map_.at(x, y) * ArrayXf::Map(codes.at(x, y), codes.atoms);
-    cell_of(slope, x, y) += map_.at(x, y) * array_of(weights);
-  });
+// Null for a layer behind which nothing learns.
+Tensor* BackwardPass::gradient_of(const Turn& turn, int layer) {
+  return turn.network.graph()->layers[layer].learns ? &gradients_[layer] : nullptr;
 }
 
-// Finds the derivative by the padded input, then folds the padding onto the edge that it repeats.
-void Backward::to_input(const PackedMatrix<float>& transposed, WindowShape window, Tensor& slope) {
-  const Size size = slope.size;
-  const int margin = window.margin();
-  const int atoms = slope.atoms;
-  padded_.reshape({size.width + 4 * margin, size.height + 4 * margin}, atoms);
-  std::ranges::fill(padded_.values(), 0);
-  for (int y = 0; y < size.height; ++y)
-    std::copy_n(slope.at(0, y), size.width * atoms, padded_.at(2 * margin, y + 2 * margin));
+// Leaves in `own` the derivative by the result of the layer's operation.
+void BackwardPass::through_activation_and_addends(const Turn& turn) {
+  const Layer& layer = turn.layer;
+  const Tensor& values = turn.forward.values(turn.index);
+  if (layer.activation == Activation::kRelu) keep_where_positive(values, turn.own);
+  if (layer.activation == Activation::kSigmoid)
+    cells_of(turn.own) *= cells_of(values) * (1 - cells_of(values));
 
-  spread_.reshape({size.width + 2 * margin, size.height + 2 * margin}, atoms);
-  const auto offset = [&](int x, int y) { return (y * padded_.size.width + x) * atoms; };
-  cells_.clear();
-  for_each_cell(spread_.size, [&](int x, int y) { cells_.push_back(offset(x, y)); });
-  terms_.clear();
-  for_each_cell({window.side, window.side}, [&](int x, int y) {
-    for (int atom = 0; atom < atoms; ++atom)
-      terms_.push_back(offset(x, y) * window.dilation + atom);
-  });
-  multiply({padded_.at(0, 0), cells_, terms_}, transposed.panels(), {spread_.at(0, 0), atoms});
-  for_each_cell(spread_.size, [&](int x, int y) {
-    cell_of(slope, std::clamp(x - margin, 0, size.width - 1),
-            std::clamp(y - margin, 0, size.height - 1)) += cell_of(spread_, x, y);
-  });
-}
-
-void Backward::run(const Stack& stack, std::span<const PackedMatrix<float>> transposed,
-                   const StackPass& pass, const Planes& log_map, std::span<float> gradient) {
-  const StackShape& shape = stack.shape;
-  slopes_.resize(shape.features.scales);
-  shrinkers_.resize(shape.features.scales);
-  for (int scale = 0; scale < shape.features.scales; ++scale) {
-    slopes_[scale].reshape(pass.final_codes(scale).size, shape.atoms);
-    std::ranges::fill(slopes_[scale].values(), 0);
+  if (Tensor* addend = layer.addend ? gradient_of(turn, *layer.addend) : nullptr)
+    write_cells(turn.own, nullptr,
+                {.data = addend->at(0, 0), .stride = addend->channels, .addend = addend->at(0, 0)});
+  if (!is_learned(layer.bias) && layer.global_addends.empty()) return;
+  const Size size = turn.own.size;
+  ArrayXf sum(turn.own.channels);
+  CellFilter{area_filter(size.width, 1), area_filter(size.height, 1)}.apply(
+      turn.own, {.data = sum.data(), .stride = 0, .gain = static_cast<float>(size.area())},
+      scratch_);
+  if (is_learned(layer.bias)) array_of(layer.bias.of(turn.parameters)) += sum.head(layer.channels);
+  for (const int index : layer.global_addends) {
+    if (Tensor* addend = gradient_of(turn, index)) array_of(addend->values()) += sum;
   }
-  map_ = log_map;
-  mean_.resize(shape.atoms);
+}
 
-  for (size_t i = shape.steps.size(); i-- > 0;) {
-    const StackStep& step = shape.steps[i];
-    const Layer& layer = shape.layers[step.layer];
-    const StackPass::Record& record = pass.record(i);
-    Tensor& slope = slopes_[step.scale];
-    if (step.last) {
-      if (step.scale > 0) {
-        shrinkers_[step.scale].apply(map_, slope.size, map_, [](int fine, int coarse) {
-          return area_filter(coarse, fine).transposed();
-        });
-      }
-      const Block& readout = shape.readouts[step.scale];
-      through_readout(readout.of(stack.parameters), pass.final_codes(step.scale),
-                      readout.of(gradient), slope);
+// The derivative by a convolution's weights is its windows, transposed, times its own gradient.
+void BackwardPass::to_weights(const Turn& turn) {
+  constexpr size_t kCells = 160;  // Their windows and gradients stay in the first cache.
+  const Gathered<float> windows = turn.forward.windows(turn.network, turn.index).floats();
+  const int columns = turn.own.channels;
+  scratch_.assign(windows.terms.size() * columns, 0);
+  for (size_t first = 0; first < windows.rows.size(); first += kCells) {
+    multiply({windows.data, windows.terms,
+              windows.rows.subspan(first, std::min(kCells, windows.rows.size() - first))},
+             Panels<float>{turn.own.at(0, 0) + first * columns, columns, columns},
+             {.data = scratch_.data(), .stride = columns, .addend = scratch_.data()});
+  }
+  const int outputs = turn.layer.channels;
+  const Eigen::Index terms = std::ssize(windows.terms);
+  ArrayXXf::Map(turn.layer.weights.of(turn.parameters).data(), outputs, terms) +=
+      ArrayXXf::Map(scratch_.data(), columns, terms).topRows(outputs);
+}
+
+// Each tap spreads the gradient over the cells of the padded source that it read. What falls on
+// padding that repeats the edge then belongs to the edge.
+void BackwardPass::through_convolution(const Turn& turn, const PackedMatrix<float>& transposed) {
+  if (is_learned(turn.layer.weights)) to_weights(turn);
+  Tensor* source = gradient_of(turn, turn.layer.sources.front());
+  if (source == nullptr) return;
+  const WindowShape& window = turn.layer.window;
+  const int margin = window.margin();
+  const Size size = source->size;
+  Tensor& padded = margin > 0 ? padded_ : *source;
+  if (margin > 0) {
+    padded.reshape({size.width + 2 * margin, size.height + 2 * margin}, source->channels);
+    std::ranges::fill(padded.values(), 0);
+  }
+  const auto cells = ramp(cells_, turn.own.size.width, turn.own.channels);
+  const auto outputs = ramp(terms_, turn.layer.channels, 1);
+  const int start = margin - window.lead();
+  for (int y = 0; y < turn.own.size.height; ++y) {
+    Panels<float> weights = transposed.panels();
+    for_each_cell({window.side, window.side}, [&](int across, int down) {
+      float* to = padded.at(start + across * window.dilation,
+                            start + y * window.stride + down * window.dilation);
+      multiply({turn.own.at(0, y), cells, outputs}, weights,
+               {.data = to, .stride = ptrdiff_t{window.stride} * padded.channels, .addend = to});
+      weights.data += turn.layer.channels * weights.term_stride;
+    });
+  }
+  if (margin == 0) return;
+  for_each_cell(padded.size, [&](int x, int y) {
+    const int column = std::clamp(x - margin, 0, size.width - 1);
+    const int row = std::clamp(y - margin, 0, size.height - 1);
+    if (window.padding == Padding::kZeros && (column != x - margin || row != y - margin)) return;
+    ArrayXf::Map(source->at(column, row), padded.channels) +=
+        ArrayXf::Map(padded.at(x, y), padded.channels);
+  });
+}
+
+// The gradient of a linear filter is its transpose.
+void BackwardPass::through_filter(const Turn& turn) {
+  const int index = turn.layer.sources.front();
+  Tensor* source = gradient_of(turn, index);
+  if (source == nullptr) return;
+  const CellFilter& filter = turn.forward.filter(turn.index);
+  if (filter.maximum) {
+    to_greatest_cells(filter, turn.forward.values(index), turn.own, *source);
+    return;
+  }
+  CellFilter{filter.across.transposed(), filter.down.transposed()}.apply(
+      turn.own, {.data = source->at(0, 0), .stride = source->channels, .addend = source->at(0, 0)},
+      scratch_);
+}
+
+void BackwardPass::through_join(const Turn& turn) {
+  int first = 0;
+  for (const int index : turn.layer.sources) {
+    const int channels = turn.network.graph()->layers[index].channels;
+    if (Tensor* source = gradient_of(turn, index))
+      cells_of(*source).topRows(channels) += cells_of(turn.own).middleRows(first, channels);
+    first += channels;
+  }
+}
+
+// For the layers that multiply their source cell by cell: by 1, by a factor for each channel, or by
+// another layer.
+void BackwardPass::through_factors(const Turn& turn) {
+  const Layer& layer = turn.layer;
+  const auto by_factor = [&] {
+    return cells_of(turn.own) * cells_of(turn.forward.values(layer.sources.front()));
+  };
+  const Tensor* factor = nullptr;
+  const float* scale = nullptr;
+  if (layer.operation == Operation::kDropout) {
+    scale = turn.forward.dropout_factors(turn.index);
+  } else if (layer.operation == Operation::kScale) {
+    scale = layer.weights.of(turn.network.parameters()).data();
+    if (is_learned(layer.weights))
+      array_of(layer.weights.of(turn.parameters)) +=
+          by_factor().rowwise().sum().head(layer.channels);
+  } else if (layer.operation == Operation::kMultiply) {
+    factor = &turn.forward.values(layer.sources.back());
+    Tensor* other = gradient_of(turn, layer.sources.back());
+    if (factor->size == turn.own.size) {
+      if (other != nullptr) cells_of(*other) += by_factor();
+    } else {
+      scale = std::exchange(factor, nullptr)->at(0, 0);
+      if (other != nullptr) array_of(other->values()) += by_factor().rowwise().sum();
     }
-    if (step.merges) {
-      for_each_cell(slope.size, [&](int x, int y) {
-        cell_of(slopes_[step.scale + 1], x / 2, y / 2) += cell_of(slope, x, y);
+  }
+  if (Tensor* source = gradient_of(turn, layer.sources.front())) {
+    write_cells(turn.own, factor,
+                {.data = source->at(0, 0),
+                 .stride = source->channels,
+                 .scale = scale,
+                 .addend = source->at(0, 0)});
+  }
+}
+
+void BackwardPass::run(const Network& network, std::span<const PackedMatrix<float>> transposed,
+                       ForwardPass& forward, std::span<const Planes> output_gradients,
+                       std::span<float> gradient) {
+  const Graph& graph = *network.graph();
+  const auto count = static_cast<int>(graph.layers.size());
+  gradients_.resize(count);
+  for (int i = 0; i < count; ++i) {
+    if (!graph.layers[i].learns) continue;
+    gradients_[i].reshape(forward.values(i).size, graph.layers[i].channels);
+    std::ranges::fill(gradients_[i].values(), 0);
+  }
+  for (size_t output = 0; output < output_gradients.size(); ++output) {
+    const Planes& planes = output_gradients[output];
+    const int index = graph.outputs[output];
+    for (int channel = 0; graph.layers[index].learns && channel < planes.channels(); ++channel) {
+      for_each_cell(planes.size(), [&](int x, int y) {
+        gradients_[index].at(x, y)[channel] += planes.at(x, y, channel);
       });
     }
+  }
 
-    keep_where_active(record.codes, slope);
-    mean_code(slope, mean_);
-    const auto mean_slope = Eigen::VectorXf::Map(mean_.data(), shape.atoms);
-    const auto cells = static_cast<float>(slope.size.area());
-    array_of(layer.bias.of(gradient)) += cells * mean_slope.array();
-    add_atom_gradient(record.windows, slope, layer.atoms.of(gradient));
-    if (step.first) continue;
-
-    to_input(transposed[step.layer], layer.window, slope);
-    if (layer.context.size == 0) continue;
-    Eigen::MatrixXf::Map(layer.context.of(gradient).data(), shape.atoms, shape.atoms) +=
-        cells * mean_slope * Eigen::RowVectorXf::Map(record.mean.data(), shape.atoms);
-    const Eigen::VectorXf by_mean =
-        Eigen::MatrixXf::Map(layer.context.of(stack.parameters).data(), shape.atoms, shape.atoms)
-            .transpose() *
-        mean_slope;
-    matrix_of(slope).colwise() += by_mean;
+  for (int i = count - 1; i >= 0; --i) {
+    if (!graph.layers[i].learns) continue;
+    const Turn turn{network, forward, i, graph.layers[i], gradients_[i], gradient};
+    through_activation_and_addends(turn);
+    switch (turn.layer.operation) {
+      case Operation::kConvolution:
+        through_convolution(turn, transposed[i]);
+        break;
+      case Operation::kPool:
+      case Operation::kGlobal:
+      case Operation::kResize:
+        through_filter(turn);
+        break;
+      case Operation::kJoin:
+        through_join(turn);
+        break;
+      default:
+        through_factors(turn);
+    }
   }
 }
 

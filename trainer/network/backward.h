@@ -1,36 +1,50 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
+// Back-propagation: the gradient of each kind of layer.
 #pragma once
 
-#include "lcksvd/stack.h"
+#include "network/network.h"
 
 namespace saliency {
 
-/// Each layer's atoms with their taps turned about and their inputs and outputs exchanged.
-std::vector<PackedMatrix<float>> transposed_atoms(const Stack& stack);
+/// For each convolution that hands a gradient back, its weights with their inputs and outputs
+/// exchanged: one term for each tap and output.
+std::vector<PackedMatrix<float>> transposed_weights(const Network& network);
 
-/// Back-propagation through a StackPass. It holds working memory, so each thread needs its own.
-class Backward {
+/// It holds working memory, so each thread needs its own.
+class BackwardPass {
  public:
-  /// Adds to `gradient` the loss's derivative by the atoms, biases, contexts and read-outs.
-  /// `pass` has recorded a run of `stack` in floats, and `log_map` is the derivative by its
-  /// result's log.
-  void run(const Stack& stack, std::span<const PackedMatrix<float>> transposed,
-           const StackPass& pass, const Planes& log_map, std::span<float> gradient);
+  /// Adds to `gradient` the loss's derivative by each parameter that is not fixed. `forward` has
+  /// run `network` in training and in floats. `output_gradients` are the loss's derivatives by the
+  /// graph's first outputs.
+  void run(const Network& network, std::span<const PackedMatrix<float>> transposed,
+           ForwardPass& forward, std::span<const Planes> output_gradients,
+           std::span<float> gradient);
 
  private:
-  void through_readout(std::span<const float> weights, const Tensor& codes,
-                       std::span<float> gradient, Tensor& slope) const;
-  void to_input(const PackedMatrix<float>& transposed, WindowShape window, Tensor& slope);
+  /// One layer's turn.
+  struct Turn {
+    const Network& network;
+    ForwardPass& forward;
+    int index;
+    const Layer& layer;
+    Tensor& own;                  ///< The derivative by the layer's values.
+    std::span<float> parameters;  ///< The derivative by all parameters.
+  };
 
-  std::vector<Tensor> slopes_;  // The derivative by each scale's codes.
-  Planes map_;
-  std::vector<Resampler> shrinkers_;
+  Tensor* gradient_of(const Turn& turn, int layer);
+  void through_activation_and_addends(const Turn& turn);
+  void to_weights(const Turn& turn);
+  void through_convolution(const Turn& turn, const PackedMatrix<float>& transposed);
+  void through_filter(const Turn& turn);
+  void through_join(const Turn& turn);
+  void through_factors(const Turn& turn);
+
+  std::vector<Tensor> gradients_;  // By each layer's values.
   Tensor padded_;
-  Tensor spread_;
+  Buffer<float> scratch_;
   std::vector<int32_t> cells_;
   std::vector<int32_t> terms_;
-  std::vector<float> mean_;
 };
 
 }  // namespace saliency

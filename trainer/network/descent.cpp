@@ -20,10 +20,10 @@ Descent::Descent(const RefineRecipe& recipe, std::span<const Example> examples,
       job_(job),
       stream_(static_cast<uint64_t>(run) << 48),
       parameters_(std::move(parameters)),
-      optimiser_(recipe.shape, parameters_.size(), recipe.optimiser),
+      optimiser_(*recipe.spec.graph, parameters_.size(), recipe.optimiser),
       gradients_(recipe.batch) {
   for (const std::vector<float>& teacher : teachers)
-    teachers_.emplace_back(recipe.shape, teacher, Precision::kInt16);
+    teachers_.emplace_back(recipe.spec.graph, teacher, Precision::kInt16);
   while (std::ssize(workers_) < job.pool().size()) workers_.push_back(std::make_unique<Worker>());
 }
 
@@ -40,47 +40,55 @@ const Example& Descent::example_at(uint64_t position) {
 
 Prior Descent::prior_of(std::span<const float> parameters, const Example& example) const {
   Prior prior;
-  std::copy_n(&parameters[prior_offset(recipe_.shape, example.set)], Prior::kTerms,
+  std::copy_n(&parameters[prior_offset(recipe_.spec, example.set)], Prior::kTerms,
               prior.weights.begin());
   return prior;
 }
 
 void Descent::ask_teachers(const Example& example, Worker& worker) const {
-  const Augmenter& view = worker.augmenter;
-  worker.advice.reshape(view.features().scales[0].size());
-  worker.advice.fill(0);
-  for (const Stack& teacher : teachers_) {
-    worker.teacher_pass.run(teacher, view.features(), view.motion(), worker.alone, worker.map);
-    Resampler().blur(worker.map, teacher.blur());
-    weigh_by_prior(worker.map, prior_of(teacher.parameters, example), view.target().window,
-                   worker.opinion);
-    blend(worker.advice, 1, worker.opinion, 1 / static_cast<float>(teachers_.size()));
+  for (const Network& teacher : teachers_) {
+    worker.teacher_forward.run(teacher, worker.inputs, worker.alone);
+    worker.teacher_forward.read_output(0, worker.map);
+    exponentiate(worker.map);
+    Resampler().blur(worker.map, recipe_.spec.blur(teacher.parameters()));
+    weigh_by_prior(worker.map, prior_of(teacher.parameters(), example),
+                   worker.augmenter.target().window, worker.one_teacher_map);
+    if (&teacher == &teachers_.front()) {
+      worker.teacher_map.reshape(worker.map.size());
+      worker.teacher_map.fill(0);
+    }
+    blend(worker.teacher_map, 1, worker.one_teacher_map, 1 / static_cast<float>(teachers_.size()));
   }
 }
 
-double Descent::add_gradient(const Example& example, const Stack& stack,
+double Descent::add_gradient(const Example& example, const Network& network,
                              std::span<const PackedMatrix<float>> transposed, Worker& worker,
-                             std::span<float> gradient) const {
+                             Random& random, std::span<float> gradient) const {
+  const NetworkSpec& spec = recipe_.spec;
   const Augmenter& view = worker.augmenter;
   Target target = view.target();
   if (target.points.empty()) return 0;
+  spec.gather_inputs(view.features(), view.motion(), worker.inputs);
   if (!teachers_.empty()) {
     ask_teachers(example, worker);
-    target.advice = &worker.advice;
-    target.advice_share = recipe_.teacher_share;
+    target.teacher_map = &worker.teacher_map;
+    target.teacher_share = recipe_.teacher_share;
   }
-  worker.pass.run(stack, view.features(), view.motion(), worker.alone, worker.map);
-  map_loss(worker.map, stack.blur(), prior_of(parameters_, example), target,
-           view.moving() ? recipe_.clip_loss : recipe_.loss, worker.slope);
-  worker.backward.run(stack, transposed, worker.pass, worker.slope.log_map, gradient);
-  gradient[stack.shape.blur.offset] = worker.slope.log_blur;
-  std::ranges::copy(worker.slope.prior, &gradient[prior_offset(stack.shape, example.set)]);
-  return worker.slope.loss;
+  worker.forward.run(network, worker.inputs, worker.alone, &random);
+  worker.forward.read_output(0, worker.map);
+  exponentiate(worker.map);
+  MapGradient& found = worker.map_gradient;
+  map_loss(worker.map, spec.blur(parameters_), prior_of(parameters_, example), target,
+           view.moving() ? recipe_.clip_loss : recipe_.loss, found);
+  worker.backward.run(network, transposed, worker.forward, {&found.log_map, 1}, gradient);
+  gradient[spec.log_blur.offset] = found.log_blur;
+  std::ranges::copy(found.prior, &gradient[prior_offset(spec, example.set)]);
+  return found.loss;
 }
 
 double Descent::take_step(int step, int steps) {
-  const Stack stack(recipe_.shape, parameters_, Precision::kFloat);
-  const auto transposed = transposed_atoms(stack);
+  const Network network(recipe_.spec.graph, parameters_, Precision::kFloat);
+  const auto transposed = transposed_weights(network);
   const uint64_t first = static_cast<uint64_t>(step) * recipe_.batch;
   std::vector<const Example*> batch(recipe_.batch);
   for (size_t i = 0; i < batch.size(); ++i) batch[i] = &example_at(first + i);
@@ -88,10 +96,11 @@ double Descent::take_step(int step, int steps) {
   std::vector<double> losses(batch.size());
   job_.pool().for_each(recipe_.batch, [&](int i, int thread) {
     Random random = job_.random(kView, stream_ + first + i);
-    workers_[thread]->augmenter.draw(*batch[i], recipe_.shape.features, recipe_.augmentation,
+    workers_[thread]->augmenter.draw(*batch[i], recipe_.spec.features, recipe_.augmentation,
                                      random);
     gradients_[i].assign(parameters_.size(), 0);
-    losses[i] = add_gradient(*batch[i], stack, transposed, *workers_[thread], gradients_[i]);
+    losses[i] =
+        add_gradient(*batch[i], network, transposed, *workers_[thread], random, gradients_[i]);
   });
   const auto all = [this](int i) {
     return Eigen::ArrayXf::Map(gradients_[i].data(), std::ssize(parameters_));

@@ -3,18 +3,24 @@
 #include "trainer/network/examples.h"
 
 #include "media/clip_reader.h"
+#include "media/pictures.h"
 
 namespace saliency {
 namespace {
 
+// A frame is kept with the one before, so each gets fewer pixels than a still picture.
+constexpr double kClipShare = 0.7;
+
 std::vector<Example> frames_of(const Stimulus& clip, double pixels, double period,
                                const Example& common) {
   std::vector<Example> examples;
-  ClipReader reader(clip.path);
+  ClipReader reader(clip.path, clip.cadence());
   int next = 0;
   const auto read = [&](int frame) {
     while (next <= frame && reader.advance()) ++next;
-    return next == frame + 1 ? CompactImage(reader.image(), pixels) : CompactImage();
+    return next == frame + 1
+               ? CompactImage(upright_image(reader.frame(), clip.shown_size(pixels)), pixels)
+               : CompactImage();
   };
   for (const int frame : clip.watched_frames(period)) {
     Example example = common;
@@ -43,7 +49,7 @@ std::vector<Example> load_examples(std::span<const DataSet> sets, double pixels,
     example.set = set;
     example.degree = sets[set].degree_of(*stimulus) / stimulus->size.width;
     if (sets[set].clips) {
-      loaded[i] = frames_of(*stimulus, 0.7 * pixels, period, example);
+      loaded[i] = frames_of(*stimulus, kClipShare * pixels, period, example);
     } else {
       example.image = CompactImage(read_image(stimulus->path), pixels);
       example.points = stimulus->points();

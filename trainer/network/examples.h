@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "media/pictures.h"
+#include "media/images.h"
 #include "trainer/common/job.h"
 #include "trainer/data/data_set.h"
 

@@ -4,75 +4,129 @@
 
 #include "core/plane_math.h"
 #include "lcksvd/feature_windows.h"
-#include "lcksvd/stack_model.h"
 
 namespace saliency {
 namespace {
 
-constexpr uint32_t kPurpose = 5;
+using Source = NetworkSpec::Source;
 
-void standardise(const StackShape& shape, std::span<const Example> examples,
+constexpr uint32_t kPurpose = 5;
+constexpr float kMotionGain = 3;
+constexpr int kSparsity = 4;
+// Learned atoms line up with the data, so at full length their responses would be large.
+constexpr float kAtomLength = 0.5F;
+
+// Calls `visit(input, channel, place)` for each channel that a convolution of inputs reads.
+template <typename Visit>
+void for_each_input_channel(const Graph& graph, const Layer& layer, const Visit& visit) {
+  if (layer.mean.size == 0) return;
+  size_t place = 0;
+  for (const int input : layer.sources) {
+    for (int channel = 0; channel < graph.layers[input].channels; ++channel)
+      visit(input, channel, place++);
+  }
+}
+
+// Layers that share their weights share their statistics too.
+void standardise(const NetworkSpec& spec, std::span<const Example> examples,
                  std::span<float> parameters, Random& random) {
-  constexpr int kPictures = 200;
-  const int channels = shape.features.channels();
-  Eigen::ArrayXd means = Eigen::ArrayXd::Zero(channels);
-  Eigen::ArrayXd squares = means;
+  constexpr int kPictures = 100;
+  constexpr double kLeastVariance = 1e-4;
+  struct Sums {
+    double count = 0;
+    double values = 0;
+    double squares = 0;
+  };
+  const Graph& graph = *spec.graph;
+  std::map<size_t, Sums> sums;  // By the offset of the channel's mean.
   Augmenter augmenter;
+  std::vector<const Planes*> inputs;
   for (int i = 0; i < kPictures; ++i) {
-    augmenter.draw(examples[random() % examples.size()], shape.features, {}, random);
-    for (int c = 0; c < channels; ++c) {
-      const Moments values = moments(augmenter.features().scales[i % shape.features.scales], c);
-      means[c] += values.mean / kPictures;
-      squares[c] += (values.mean * values.mean + values.deviation * values.deviation) / kPictures;
+    augmenter.draw(examples[random() % examples.size()], spec.features, {}, random);
+    spec.gather_inputs(augmenter.features(), augmenter.motion(), inputs);
+    for (const Layer& layer : graph.layers) {
+      for_each_input_channel(graph, layer, [&](int input, int channel, size_t place) {
+        const Moments found = moments(*inputs[input], channel);
+        Sums& sum = sums[layer.mean.offset + place];
+        sum = {sum.count + 1, sum.values + found.mean,
+               sum.squares + found.mean * found.mean + found.deviation * found.deviation};
+      });
     }
   }
-  // Motion keeps a mean of 0, so that a still picture adds nothing.
-  std::ranges::fill(shape.gain.of(parameters), 3);
-  Eigen::ArrayXf::Map(shape.mean.of(parameters).data(), channels) = means.cast<float>();
-  Eigen::ArrayXf::Map(shape.gain.of(parameters).data(), channels) =
-      (squares - means.square()).max(1e-4).rsqrt().cast<float>();
+  for (const Layer& layer : graph.layers) {
+    for_each_input_channel(graph, layer, [&](int input, int /*channel*/, size_t place) {
+      const Sums& sum = sums[layer.mean.offset + place];
+      const double mean = sum.values / sum.count;
+      const double variance = std::max(sum.squares / sum.count - mean * mean, kLeastVariance);
+      // Motion keeps a mean of 0, so that a still picture adds nothing.
+      const bool motion = spec.source_of(input) == Source::kMotion;
+      layer.mean.of(parameters)[place] = motion ? 0 : static_cast<float>(mean);
+      layer.gain.of(parameters)[place] =
+          motion ? kMotionGain : static_cast<float>(1 / std::sqrt(variance));
+    });
+  }
+}
+
+void randomise(const NetworkSpec& spec, const Layer& layer, std::span<float> parameters,
+               Random& random) {
+  const std::span<float> weights = layer.weights.of(parameters);
+  if (layer.operation == Operation::kScale) std::ranges::fill(weights, 1);
+  if (layer.operation != Operation::kConvolution) return;
+  const double reach =
+      layer.initial_spread / std::sqrt(layer.source_channels * layer.window.taps());
+  for (float& weight : weights) weight = static_cast<float>(uniform(random, -reach, reach));
+
+  // Beside other inputs, motion starts with no say, and keeps none unless the data has clips.
+  const auto is_motion = [&](int input) { return spec.source_of(input) == Source::kMotion; };
+  if (std::ranges::all_of(layer.sources, is_motion)) return;
+  for_each_input_channel(*spec.graph, layer, [&](int input, int /*channel*/, size_t place) {
+    for (size_t tap = 0; is_motion(input) && tap < static_cast<size_t>(layer.window.taps()); ++tap)
+      std::fill_n(&weights[(tap * layer.source_channels + place) * layer.channels], layer.channels,
+                  0);
+  });
 }
 
 void start_from_lcksvd(const RefineRecipe& recipe, std::span<const DataSet> sets,
                        std::span<float> parameters, Job& job) {
-  const StackShape& shape = recipe.shape;
-  const OmpShape cells{shape.features, 1, shape.atoms, 4};
+  const FeatureSpec& features = recipe.spec.features;
+  const Layer& layer = *first_dictionary(recipe.spec);
+  const OmpShape cells{features, 1, layer.channels, kSparsity};
   const LcksvdOptions& options = *recipe.lcksvd;
   const LabelledDictionary dictionary = learn_lcksvd(
       sample_windows(sets, cells, options.samples, options.share, job), cells, options, job);
-  // A window has its pooled channels last; a stack has them after HOG.
-  const int local = FeatureWindows::local_channels(shape.features);
-  const int pooled = FeatureWindows::pooled_channels(shape.features);
-  const int before = shape.features.hog ? Hog::kChannels : 0;
-  Matrix atoms(shape.atoms, local + pooled);
+  // A window has its pooled channels last; the features have them after HOG.
+  const int local = FeatureWindows::local_channels(features);
+  const int pooled = FeatureWindows::pooled_channels(features);
+  const int before = features.hog ? Hog::kChannels : 0;
+  Matrix atoms(layer.channels, local + pooled);
   atoms << dictionary.atoms.leftCols(before), dictionary.atoms.rightCols(pooled),
       dictionary.atoms.middleCols(before, local - before);
-  // Learned atoms line up with the data, so at full length their responses would be large.
-  Matrix::Map(shape.layers[0].atoms.of(parameters).data(), local + pooled, shape.atoms) =
-      0.5F * atoms.transpose();
+  Matrix::Map(layer.weights.of(parameters).data(), local + pooled, layer.channels) =
+      kAtomLength * atoms.transpose();
 }
 
 }  // namespace
 
-std::vector<float> starting_parameters(const RefineRecipe& recipe, std::span<const DataSet> sets,
-                                       std::span<const Example> examples, int run, Job& job) {
-  const StackShape& shape = recipe.shape;
-  if (recipe.start) return read_parameters(*recipe.start, shape);
-  std::vector<float> parameters(shape.parameters);
+const Layer* first_dictionary(const NetworkSpec& spec) {
+  for (const Layer& layer : spec.graph->layers) {
+    if (layer.mean.size == 0 || spec.source_of(layer.sources.front()) != Source::kFeatures)
+      continue;
+    // LC-KSVD gives each class of each scale some atoms.
+    const bool suits = layer.window.side == 1 && layer.channels >= 2 * spec.features.scales &&
+                       FeatureWindows::local_channels(spec.features) > 0;
+    return suits ? &layer : nullptr;
+  }
+  return nullptr;
+}
+
+std::vector<float> initial_parameters(const RefineRecipe& recipe, std::span<const DataSet> sets,
+                                      std::span<const Example> examples, int run, Job& job) {
+  const NetworkSpec& spec = recipe.spec;
+  if (recipe.start) return spec.read_parameters(*recipe.start);
+  std::vector<float> parameters(spec.graph->parameter_count);
   Random random = job.random(kPurpose, run);
-  standardise(shape, examples, parameters, random);
-  const auto scatter = [&](const Block& block, double reach) {
-    for (float& value : block.of(parameters))
-      value = static_cast<float>(uniform(random, -reach, reach));
-  };
-  for (const Layer& layer : shape.layers)
-    scatter(layer.atoms, 1 / std::sqrt(layer.inputs * layer.window.taps()));
-  for (const Block& readout : shape.readouts) scatter(readout, 0.02);
-  // Motion starts with no say, and keeps none unless the data has clips.
-  std::ranges::fill(shape.layers[0]
-                        .atoms.of(parameters)
-                        .subspan(static_cast<size_t>(shape.features.channels()) * shape.atoms),
-                    0);
+  standardise(spec, examples, parameters, random);
+  for (const Layer& layer : spec.graph->layers) randomise(spec, layer, parameters, random);
   if (recipe.lcksvd && run == 0) start_from_lcksvd(recipe, sets, parameters, job);
   return parameters;
 }

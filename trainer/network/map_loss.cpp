@@ -7,23 +7,27 @@
 
 #include "core/plane_math.h"
 #include "image/resampler.h"
-#include "media/pictures.h"
+#include "media/images.h"
 #include "trainer/scores/scores.h"
 
 namespace saliency {
 namespace {
 
+// In cells. It shares a fixation between the cells that it lies between.
+constexpr double kLeastBlur = 0.4;
+
 // The Gaussian's derivative by the logarithm of its deviation.
-Filter blur_slope(int size, double sigma) {
+Filter blur_derivative(int size, double sigma) {
   constexpr double kStep = 0.02;
-  Filter slope = gaussian_filter(size, sigma * std::exp(kStep));
+  Filter derivative = gaussian_filter(size, sigma * std::exp(kStep));
   const Filter narrower = gaussian_filter(size, sigma * std::exp(-kStep));
   for (int i = 0; i < size; ++i) {
     int input = narrower.outputs[i].first;
-    for (const float weight : narrower.outputs[i].weights) slope.outputs[i].add(input++, -weight);
-    for (float& weight : slope.outputs[i].weights) weight /= 2 * kStep;
+    for (const float weight : narrower.outputs[i].weights)
+      derivative.outputs[i].add(input++, -weight);
+    for (float& weight : derivative.outputs[i].weights) weight /= 2 * kStep;
   }
-  return slope;
+  return derivative;
 }
 
 double inner(const Planes& a, const Planes& b) {
@@ -34,16 +38,16 @@ double inner(const Planes& a, const Planes& b) {
 
 // Returns the loss of `density`, which has a mean of 1, and writes its derivative by log density.
 double compare(const Planes& density, const Target& target, const LossOptions& options,
-               Planes& slope) {
+               Planes& by_log_density) {
   const Size size = density.size();
   const auto cells = static_cast<float>(size.area());
-  cv::Mat truth = fixation_density(target.points, size,
-                                   std::max(options.target_blur * target.degree * size.width, 0.4));
-  if (target.advice != nullptr)
-    cv::addWeighted(truth, 1 - target.advice_share, mat_of(*target.advice),
-                    target.advice_share / cells, 0, truth);
-  const auto nss_weight = static_cast<float>(options.nss * (1 - target.advice_share));
-  const cv::Mat hits = fixation_density(target.points, size, 0.4);
+  cv::Mat truth = fixation_density(
+      target.points, size, std::max(options.target_blur * target.degree * size.width, kLeastBlur));
+  if (target.teacher_map != nullptr)
+    cv::addWeighted(truth, 1 - target.teacher_share, mat_of(*target.teacher_map),
+                    target.teacher_share / cells, 0, truth);
+  const auto nss_weight = static_cast<float>(options.nss * (1 - target.teacher_share));
+  const cv::Mat hits = fixation_density(target.points, size, kLeastBlur);
   const float deviation = moments(density).deviation + 1e-6F;
   double likelihood = 0;
   double at_hits = 0;
@@ -52,12 +56,12 @@ double compare(const Planes& density, const Target& target, const LossOptions& o
     at_hits += hits.at<float>(y, x) * density.at(x, y);
   });
   const auto nss = static_cast<float>((at_hits - 1) / deviation);
-  slope.reshape(size);
+  by_log_density.reshape(size);
   for_each_cell(size, [&](int x, int y) {
     const float p = density.at(x, y);
-    const float nss_slope =
+    const float nss_gradient =
         p * (hits.at<float>(y, x) - (1 + nss * (p - 1) / deviation) / cells) / deviation;
-    slope.at(x, y) = p / cells - truth.at<float>(y, x) - nss_weight * nss_slope;
+    by_log_density.at(x, y) = p / cells - truth.at<float>(y, x) - nss_weight * nss_gradient;
   });
   return -likelihood - nss_weight * nss;
 }
@@ -81,22 +85,22 @@ void map_loss(const Planes& map, double blur, const Prior& prior, const Target& 
   Planes density;
   weigh_by_prior(blurred, prior, target.window, density);
 
-  Planes slope;
-  gradient.loss = compare(density, target, options, slope);
+  Planes by_log_density;
+  gradient.loss = compare(density, target, options, by_log_density);
   gradient.prior = {};
   for_each_cell(size, [&](int x, int y) {
     const Prior::Terms terms = Prior::terms(target.window, size, x, y);
-    for (int k = 0; k < Prior::kTerms; ++k) gradient.prior[k] += slope.at(x, y) * terms[k];
-    slope.at(x, y) /= blurred.at(x, y);
+    for (int k = 0; k < Prior::kTerms; ++k) gradient.prior[k] += by_log_density.at(x, y) * terms[k];
+    by_log_density.at(x, y) /= blurred.at(x, y);
   });
 
   Planes widened;
-  Resampler(blur_slope(size.width, blur), down).apply(map, widened);
-  const double by_width = inner(slope, widened);
-  Resampler(across, blur_slope(size.height, blur)).apply(map, widened);
-  gradient.log_blur = static_cast<float>(by_width + inner(slope, widened));
+  Resampler(blur_derivative(size.width, blur), down).apply(map, widened);
+  const double by_width = inner(by_log_density, widened);
+  Resampler(across, blur_derivative(size.height, blur)).apply(map, widened);
+  gradient.log_blur = static_cast<float>(by_width + inner(by_log_density, widened));
 
-  Resampler(across.transposed(), down.transposed()).apply(slope, gradient.log_map);
+  Resampler(across.transposed(), down.transposed()).apply(by_log_density, gradient.log_map);
   modulate(gradient.log_map, map);
 }
 

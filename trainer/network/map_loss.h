@@ -13,10 +13,10 @@ struct Target {
   Points points;
   double degree = 0.03;  ///< As a share of the window's width.
   Area window;           ///< Mirrored if its left is the greater.
-  /// What other models predict there, with a mean of 1, and the share of the target that it makes
-  /// up.
-  const Planes* advice = nullptr;
-  double advice_share = 0;
+  /// For distillation: what the teachers predict there, with a mean of 1, and the share of the
+  /// target that it makes up.
+  const Planes* teacher_map = nullptr;
+  double teacher_share = 0;
 };
 
 struct LossOptions {
@@ -36,7 +36,7 @@ void weigh_by_prior(const Planes& map, const Prior& prior, const Area& window, P
 
 /// The loss of p = blur(map) * prior, normalised: the negative log likelihood of the fixations
 /// relative to a uniform map, less a multiple of NSS. The prior lies over the picture as it was
-/// seen, so that the atoms need not carry it.
+/// seen, so that the network need not carry it.
 void map_loss(const Planes& map, double blur, const Prior& prior, const Target& target,
               const LossOptions& options, MapGradient& gradient);
 

@@ -5,22 +5,22 @@
 #include <span>
 #include <vector>
 
-#include "lcksvd/stack_shape.h"
+#include "network/graph.h"
 
 namespace saliency {
 
 struct OptimiserOptions {
   double rate = 0.004;  ///< Adam's peak step.
-  /// The peak step of the atoms, whose momentum is made orthogonal before use (Muon). 0 leaves
-  /// them to Adam.
-  double atom_rate = 0.02;
-  double decay = 0.1;  ///< The share of each step by which the atoms shrink.
+  /// The peak step of the convolutions' filters, whose momentum is made orthogonal before use
+  /// (Muon). 0 leaves them to Adam.
+  double filter_rate = 0.02;
+  double decay = 0.1;  ///< The share of each step by which the filters shrink.
 };
 
-/// Updates a stack's parameters, and any that follow them, from their gradient.
+/// Updates a network's parameters, and any that follow them, from their gradient.
 class Optimiser {
  public:
-  Optimiser(const StackShape& shape, size_t parameters, const OptimiserOptions& options);
+  Optimiser(const Graph& graph, size_t parameters, const OptimiserOptions& options);
 
   /// Takes step number `step` of `steps`. The rates warm up, then fall evenly to zero.
   void update(std::span<float> parameters, std::span<float> gradient, int step, int steps);
@@ -29,8 +29,8 @@ class Optimiser {
   std::vector<float>& state() { return state_; }
 
  private:
-  std::vector<Block> dictionaries_;
-  size_t stack_parameters_;
+  std::vector<Parameter> filters_;
+  size_t network_parameters_;
   OptimiserOptions options_;
   std::vector<float> state_;  // Of the gradient, then of its square.
 };

@@ -3,7 +3,7 @@
 #include "trainer/network/refine.h"
 
 #include "core/error.h"
-#include "lcksvd/stack_model.h"
+#include "lcksvd/stack.h"
 #include "trainer/network/descent.h"
 #include "trainer/network/initial_weights.h"
 #include "trainer/scores/evaluation.h"
@@ -12,6 +12,11 @@ namespace saliency {
 namespace {
 
 const char* const kStage = "refining";
+// Examples keep this many times the pixels that the model sees, so that a crop is seldom enlarged.
+constexpr double kSparePixels = 2.2;
+// A broad bump in the middle.
+constexpr Prior kInitialPrior{{-1, -1, 0, 0, -1}};
+constexpr int kStepsInMeanLoss = 300;
 constexpr int kValidations = 8;
 constexpr double kNoScore = -1000;
 
@@ -30,11 +35,10 @@ class Refiner {
         job_(job),
         shares_(sets.size()),
         saved_(job.restore(kStage)) {
-    // Enough that the closest crop is seldom enlarged.
-    const FeatureSpec& features = recipe.shape.features;
-    examples_ =
-        load_examples(sets, 2.2 * features.blocks * std::pow(features.picture().luma_side, 2),
-                      recipe.clip_period, job);
+    const FeatureSpec& features = recipe.spec.features;
+    examples_ = load_examples(
+        sets, kSparePixels * features.blocks * std::pow(features.picture().luma_side, 2),
+        recipe.clip_period, job);
     if (examples_.empty())
       throw InputError("no frame has five fixations in progress, so there is nothing to train on");
     for (const Example& example : examples_)
@@ -47,10 +51,12 @@ class Refiner {
     }
     // LC-KSVD comes first, so that its checkpoints cannot replace those of the teachers.
     const std::vector<float> first = start(0);
-    const Block& first_atoms = recipe_.shape.layers[0].atoms;
     for (int run = static_cast<int>(teachers_.size()) + 1; run <= recipe_.teachers; ++run) {
       std::vector<float> own = start(run);
-      if (recipe_.lcksvd) std::ranges::copy(first_atoms.of(first), first_atoms.of(own).begin());
+      if (recipe_.lcksvd) {
+        const Parameter& atoms = first_dictionary(recipe_.spec)->weights;
+        std::ranges::copy(atoms.of(first), atoms.of(own).begin());
+      }
       teachers_.push_back(descend(run, own));
     }
     const std::vector<float> last = descend(0, first);
@@ -59,7 +65,7 @@ class Refiner {
 
  private:
   static std::string teacher_name(size_t index) { return fmt::format("teacher-{}", index); }
-  size_t parameter_count() const { return prior_offset(recipe_.shape, sets_.size()); }
+  size_t parameter_count() const { return prior_offset(recipe_.spec, sets_.size()); }
   int steps_for(int passes) const {
     return static_cast<int>((passes * examples_.size() + recipe_.batch - 1) / recipe_.batch);
   }
@@ -68,9 +74,8 @@ class Refiner {
   }
 
   std::vector<float> start(int run) const {
-    std::vector<float> parameters = starting_parameters(recipe_, sets_, examples_, run, job_);
-    const Prior prior =
-        recipe_.start ? StackModel(*recipe_.start).prior() : Prior{{-1, -1, 0, 0, -1}};
+    std::vector<float> parameters = initial_parameters(recipe_, sets_, examples_, run, job_);
+    const Prior prior = recipe_.start ? NetworkModel(*recipe_.start).prior() : kInitialPrior;
     for (size_t set = 0; set < sets_.size(); ++set)
       std::ranges::copy(prior.weights, std::back_inserter(parameters));
     return parameters;
@@ -92,8 +97,8 @@ class Refiner {
       descent.optimiser().state() = saved_tensor("optimiser", 2 * parameter_count());
       saved_.reset();
     } else if (last && recipe_.start) {
-      validate(descent.parameters(),
-               0);  // A model that is being fine-tuned must be beaten to be replaced.
+      // A model that is being fine-tuned must be beaten to be replaced.
+      validate(descent.parameters(), 0);
     }
 
     const int teacher_steps = steps_for(recipe_.teacher_passes);
@@ -101,7 +106,7 @@ class Refiner {
     const int total = recipe_.teachers * teacher_steps + steps_for(recipe_.passes);
     double loss = 0;
     for (int taken = 1; step < steps; ++taken) {
-      loss += (descent.take_step(step, steps) - loss) / std::min(taken, 300);
+      loss += (descent.take_step(step, steps) - loss) / std::min(taken, kStepsInMeanLoss);
       job_.progress(
           kStage, before + ++step, total,
           fmt::format("{}loss {:.3f}", last ? "" : fmt::format("teacher {}, ", run), loss));
@@ -126,16 +131,23 @@ class Refiner {
 
   ModelFile model_of(const std::vector<float>& parameters) const {
     Prior prior;
-    for_each_cell({Prior::kTerms, static_cast<int>(sets_.size())}, [&](int k, int set) {
-      prior.weights[k] += static_cast<float>(recipe_.prior_strength) * shares_[set] *
-                          parameters[prior_offset(recipe_.shape, set) + k];
-    });
-    return stack_file(recipe_.shape, parameters, prior);
+    for (size_t set = 0; set < sets_.size(); ++set) {
+      for (int k = 0; k < Prior::kTerms; ++k) {
+        prior.weights[k] += static_cast<float>(recipe_.prior_strength) * shares_[set] *
+                            parameters[prior_offset(recipe_.spec, set) + k];
+      }
+    }
+    ModelFile file = recipe_.spec.to_file(parameters, prior);
+    for (const Layer& layer : recipe_.spec.graph->layers) {
+      if (layer.operation == Operation::kConvolution)
+        file.tensors[layer.weights.name].storage = recipe_.storage;
+    }
+    return file;
   }
 
   void validate(const std::vector<float>& parameters, int step) {
     if (validation_.empty()) return;
-    const auto model = std::make_shared<StackModel>(model_of(parameters));
+    const auto model = std::make_shared<NetworkModel>(model_of(parameters));
     double score = 0;
     for (const DataSet& set : validation_) {
       const Scores scores = evaluate(model, {}, set, job_.pool()).model;
@@ -176,14 +188,30 @@ std::vector<DataSet> hold_out(std::vector<DataSet>& sets, double share) {
   return held;
 }
 
+bool has_group(const Settings& recipe, std::string_view group) {
+  return std::ranges::any_of(recipe.values(),
+                             [&](const auto& entry) { return entry.first.starts_with(group); });
+}
+
+// A recipe spells its layers out, or gives them in short as a stack.
+NetworkSpec read_spec(const Settings& recipe) {
+  return has_group(recipe, "network.") ? NetworkSpec::read(recipe)
+                                       : NetworkSpec::read(expand_stack(recipe));
+}
+
 // A model that is fine-tuned keeps its shape, which the recipe may repeat but not contradict.
-void check_agrees(const Settings& recipe, const StackShape& start) {
-  Settings shape;
-  start.write(shape);
-  for (const auto& [key, value] : shape.values()) {
-    if (recipe.has(key) && recipe.words(key) != shape.words(key))
-      throw InputError("{} is \"{}\", but the model of model.start has \"{}\"", key,
-                       recipe.text(key), value);
+void check_agrees(const Settings& recipe, const NetworkSpec& start) {
+  if (!has_group(recipe, "features.") && !has_group(recipe, "stack.") &&
+      !has_group(recipe, "network."))
+    return;
+  Settings wanted;
+  Settings found;
+  read_spec(recipe).write(wanted);
+  start.write(found);
+  for (const auto& [key, value] : wanted.values()) {
+    if (wanted.words(key) != found.words(key))
+      throw InputError("{} is \"{}\", but the model of model.start has \"{}\"", key, value,
+                       found.text(key, ""));
   }
 }
 
@@ -195,8 +223,10 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
     throw InputError(
         "only models that code by thresholding, such as lcksvd/default, can be fine-tuned");
   }
-  result.shape = StackShape::read(start ? start->metadata : recipe);
-  if (start) check_agrees(recipe, result.shape);
+  result.spec = start ? NetworkSpec::read(start->metadata) : read_spec(recipe);
+  if (start) check_agrees(recipe, result.spec);
+  const std::string storage = recipe.choice("model.storage", {"float32", "float16", "int8"});
+  if (storage != "float32") result.storage = storage == "int8" ? Storage::kInt8 : Storage::kFloat16;
   result.passes = recipe.integer("refine.passes", {1, 100000, result.passes});
   result.batch = recipe.integer("refine.batch", {1, 256, result.batch});
   result.teachers = recipe.integer("refine.teachers", {0, 32, result.teachers});
@@ -207,18 +237,25 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
   result.prior_strength = recipe.number("refine.prior-strength", {0, 4, result.prior_strength});
   result.hold_out = recipe.number("refine.hold-out", {0, 0.5, result.hold_out});
   result.optimiser = {recipe.number("refine.rate", {0, 1, result.optimiser.rate}),
-                      recipe.number("refine.atom-rate", {0, 1, result.optimiser.atom_rate}),
+                      recipe.number("refine.atom-rate", {0, 1, result.optimiser.filter_rate}),
                       recipe.number("refine.decay", {0, 10, result.optimiser.decay})};
   result.loss = {recipe.number("refine.target-blur", {0, 10, result.loss.target_blur}),
                  recipe.number("refine.nss-weight", {0, 100, result.loss.nss})};
   result.clip_loss = {recipe.number("refine.clip-target-blur", {0, 10, result.loss.target_blur}),
                       recipe.number("refine.clip-nss-weight", {0, 100, result.loss.nss})};
   result.augmentation = Augmentation::read(recipe);
-  if (!result.shape.motion) result.augmentation.still = 1;
+  if (!result.spec.uses_motion) result.augmentation.still = 1;
   // These are read even where they have no use, since one changed key must not outlaw others.
   const LcksvdOptions lcksvd = LcksvdOptions::read(recipe);
-  if (recipe.choice("refine.first-atoms", {"lcksvd", "random"}) == "lcksvd" && !start)
-    result.lcksvd = lcksvd;
+  if (recipe.choice("refine.first-atoms", {"lcksvd", "random"}) == "lcksvd" && !start) {
+    if (first_dictionary(result.spec) != nullptr) {
+      result.lcksvd = lcksvd;
+    } else if (recipe.has("refine.first-atoms")) {
+      throw InputError(
+          "refine.first-atoms is lcksvd, but the network does not start with a 1x1 conv of "
+          "features");
+    }
+  }
   result.start = std::move(start);
   return result;
 }

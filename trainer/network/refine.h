@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// Training a stack of thresholded dictionaries on the likelihood of whole maps.
+// Training a network on the likelihood of whole maps.
 #pragma once
 
 #include <optional>
 
+#include "network/network_model.h"
 #include "trainer/dictionary/lcksvd.h"
 #include "trainer/network/augment.h"
 #include "trainer/network/optimiser.h"
@@ -13,11 +14,12 @@ namespace saliency {
 
 /// The keys "refine.*" of a recipe, and those that it draws on.
 struct RefineRecipe {
-  StackShape shape;
+  NetworkSpec spec;
+  Storage storage = Storage::kFloat32;  ///< Of the convolutions' filters in the file.
   int passes = 20;
   int batch = 8;
-  /// Stacks that are trained first, each from a random start of its own. Their mean map then makes
-  /// up a share of the model's target, which evens out the noise of a few viewers' fixations.
+  /// Networks that are trained first, each from a random start of its own. Their mean map then
+  /// makes up a share of the model's target, which evens out the noise of a few viewers' fixations.
   int teachers = 0;
   int teacher_passes = 20;
   double teacher_share = 0.7;
@@ -34,7 +36,7 @@ struct RefineRecipe {
   Augmentation augmentation;
   /// If set, LC-KSVD on single cells gives the first dictionary its start.
   std::optional<LcksvdOptions> lcksvd;
-  /// A model to go on from. It has `shape`.
+  /// A model to go on from. It has `spec`.
   std::optional<ModelFile> start;
 
   static RefineRecipe read(const Settings& recipe, std::optional<ModelFile> start);

@@ -5,6 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "drawing/overlay_painter.h"
+#include "media/images.h"
 #include "media/pictures.h"
 
 namespace saliency {
@@ -47,8 +48,10 @@ void draw_stimulus(const Stimulus& stimulus, bool clip, FrameAnalyser& analyser,
   }
   const std::vector<int> watched = stimulus.watched_frames(0.2);
   const int shown = watched[watched.size() / 2];
-  analyse_clip(stimulus, analyser, [&](int frame, const cv::Mat& image, const Density& density) {
-    if (frame == shown) draw_pair(image, density, stimulus.points_during(frame), column);
+  analyse_clip(stimulus, analyser, [&](int frame, const Frame& view, const Density& density) {
+    if (frame == shown)
+      draw_pair(upright_image(view, stimulus.shown_size(4.0 * kTileWidth * kTileHeight)), density,
+                stimulus.points_during(frame), column);
     return frame < shown;
   });
 }

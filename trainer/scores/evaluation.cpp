@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "media/clip_reader.h"
+#include "media/images.h"
 #include "media/pictures.h"
 
 namespace saliency {
@@ -61,7 +62,7 @@ class Scorer {
     if (!set_.clips) {
       add(analyser.analyse(frame_of(read_image(stimulus.path))), stimulus.points());
     } else if (const std::vector<int> watched = stimulus.watched_frames(0.2); !watched.empty()) {
-      analyse_clip(stimulus, analyser, [&](int frame, const cv::Mat&, const Density& density) {
+      analyse_clip(stimulus, analyser, [&](int frame, const Frame&, const Density& density) {
         if (frame == watched[ours.size()]) add(density, stimulus.points_during(frame));
         return ours.size() < watched.size();
       });
@@ -84,14 +85,17 @@ cv::Mat stretched(const Density& density, Size size) {
 }
 
 void analyse_clip(const Stimulus& clip, FrameAnalyser& analyser,
-                  const std::function<bool(int, const cv::Mat&, const Density&)>& visit) {
+                  const std::function<bool(int, const Frame&, const Density&)>& visit) {
   analyser.reset();
-  ClipReader reader(clip.path);
-  for (int frame = 0; reader.advance(); ++frame) {
-    const cv::Mat image = reader.image();
-    Frame view = frame_of(image);
-    view.layout.pixel_aspect = clip.pixel_aspect;
-    if (!visit(frame, image, analyser.analyse(view, frame / clip.rate))) return;
+  ClipReader reader(clip.path, clip.cadence());
+  Density upright;
+  for (int number = 0; reader.advance(); ++number) {
+    const Frame& frame = reader.frame();
+    const Density& stored = analyser.analyse(frame, number / clip.rate);
+    reorient(stored.values, frame.layout.orientation, upright.values);
+    upright.area = frame.layout.orientation.apply(stored.area);
+    upright.shot = stored.shot;
+    if (!visit(number, frame, upright)) return;
   }
 }
 

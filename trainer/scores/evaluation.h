@@ -25,9 +25,10 @@ struct Evaluation {
 /// A map stretched over its whole frame, as float32.
 cv::Mat stretched(const Density& density, Size size);
 
-/// Analyses a clip's frames in order, calling `visit(frame, image, map)` until it returns false.
+/// Analyses a clip's frames in order, calling `visit(number, frame, map)` until it returns false.
+/// The map is upright.
 void analyse_clip(const Stimulus& clip, FrameAnalyser& analyser,
-                  const std::function<bool(int, const cv::Mat&, const Density&)>& visit);
+                  const std::function<bool(int, const Frame&, const Density&)>& visit);
 
 /// Scores pictures at their own size. Clips are analysed frame by frame, and scored every 200 ms at
 /// a width of 480 against the fixations then in progress.

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+// The kind of model that is a network on a frame's features, motion and pixels.
+#pragma once
+
+#include "model/model.h"
+#include "network/network.h"
+
+namespace saliency {
+
+/// All of a network model but its parameters' values.
+struct NetworkSpec {
+  /// What a graph's input holds.
+  enum class Source : uint8_t { kFeatures, kMotion, kPixels };
+
+  FeatureSpec features;
+  /// Its first output is the logarithm of the map, before the blur and the prior.
+  std::shared_ptr<const Graph> graph;
+  Parameter log_blur;  ///< Of the final Gaussian's deviation, in cells.
+  bool uses_motion = false;
+  /// The multiply-adds for a 16:9 picture.
+  double cost = 0;
+
+  /// From and to the keys "features.*" and "network.*". Throws Error.
+  static NetworkSpec read(const Settings& settings);
+  void write(Settings& settings) const;
+
+  Source source_of(int input) const;
+  /// Lists the planes for the graph's inputs. `motion` is empty or has planes for each scale.
+  void gather_inputs(const Features& frame, std::span<const Planes> motion,
+                     std::vector<const Planes*>& inputs) const;
+  double blur(std::span<const float> parameters) const;
+
+  /// A file's tensors as the graph's parameter vector, and back.
+  std::vector<float> read_parameters(const ModelFile& file) const;
+  ModelFile to_file(std::span<const float> parameters, const Prior& prior) const;
+
+ private:
+  Settings layers_;  // The keys "network.*".
+};
+
+class NetworkModel : public Model {
+ public:
+  explicit NetworkModel(const ModelFile& file);
+
+  PictureSpec picture_spec() const override { return spec_.features.picture(); }
+  std::optional<FeatureSpec> feature_spec() const override { return spec_.features; }
+  double cost() const override { return spec_.cost; }
+  std::unique_ptr<Predictor> make_predictor() const override;
+
+ private:
+  NetworkSpec spec_;
+  Network network_;
+};
+
+}  // namespace saliency

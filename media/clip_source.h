@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#pragma once
+
+#include <gst/gst.h>
+
+#include <atomic>
+#include <filesystem>
+#include <memory>
+
+#include "saliency/frame.h"
+#include "video/owned.h"
+
+namespace saliency {
+
+/// A GStreamer pipeline that gives the first video stream of a local file, sample by sample.
+class ClipSource {
+ public:
+  enum class Output : uint8_t {
+    kPackets,  ///< Still coded, which is quick.
+    kFrames,   ///< Decoded, in a format that the library takes.
+  };
+
+  ClipSource(const std::filesystem::path& path, Output output);
+  ~ClipSource();
+  ClipSource(const ClipSource&) = delete;
+  ClipSource& operator=(const ClipSource&) = delete;
+
+  /// Null at the end, and after an error, which failure() then gives.
+  gst::Owned<GstSample> pull();
+  const std::string& failure() const { return failure_; }
+  /// Whether a decoder has had to guess part of a picture. It runs a few frames ahead of pull().
+  bool concealed() const { return *concealed_; }
+
+  // These are known once a sample has been pulled.
+
+  Orientation orientation() const;
+  /// Whether the container is one of broadcast, which may be cut and joined anywhere.
+  bool is_broadcast() const;
+  /// The seconds that the file's header says that it lasts; 0 if it does not.
+  double stated_length() const;
+  /// The end of the latest packet of any stream so far, in seconds.
+  double reached() const { return static_cast<double>(reached_) / GST_SECOND; }
+
+ private:
+  gst::Owned<GstElement> child(const char* name) const;
+  std::string container() const;
+  void take_pad(GstPad* pad);
+  void watch_decoder(GstElement* decoder);
+
+  Output output_;
+  gst::Owned<GstElement> pipeline_;
+  gst::Owned<GstElement> sink_;
+  std::string failure_;
+  // The pipeline's threads write these.
+  std::atomic<bool> has_video_ = false;
+  std::atomic<GstClockTime> reached_ = 0;
+  std::shared_ptr<std::atomic<bool>> concealed_ = std::make_shared<std::atomic<bool>>(false);
+};
+
+}  // namespace saliency

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include <gtest/gtest.h>
+
+#include "analysis/frame_analyser.h"
+#include "analysis/registry.h"
+#include "core/plane_math.h"
+#include "network/network_model.h"
+#include "support/networks.h"
+#include "support/scratch.h"
+
+namespace saliency::test {
+namespace {
+
+// The largest error of any output, as a share of its largest value.
+double error_of(const TestNetwork& test, const std::vector<Planes>& expected, Precision precision,
+                ForwardPass& pass, int threads = 1) {
+  ThreadPool pool(threads);
+  pass.run(Network(test.graph, test.parameters, precision), test.inputs(), pool);
+  double worst = 0;
+  for (size_t output = 0; output < expected.size(); ++output) {
+    Planes found;
+    pass.read_output(output, found);
+    Planes zero(found.size(), found.channels());
+    worst = std::max(worst, largest_difference(found, expected[output]) /
+                                std::max(largest_difference(expected[output], zero), 0.5));
+  }
+  return worst;
+}
+
+TEST(Network, EachLayerMatchesItsFormulaInBothPrecisions) {
+  Dice dice;
+  ForwardPass pass;  // It is used again and again, so that stale memory would show.
+  for (const std::string& layers : layer_examples()) {
+    for (const Size size : {Size{1, 1}, {dice.integer(2, 19), dice.integer(2, 11)}}) {
+      const TestNetwork test(layers, size, dice);
+      const std::vector<Planes> expected = test.plain_outputs();
+      on_each_target([&] {
+        EXPECT_LT(error_of(test, expected, Precision::kFloat, pass), 1e-5) << layers;
+        EXPECT_LT(error_of(test, expected, Precision::kInt16, pass), 0.01) << layers;
+      });
+    }
+  }
+}
+
+// Layers of one size and width, each on any of those before.
+std::string tangled_layers(Dice& dice, int count) {
+  std::string layers = "l0 = conv a channels=16\n";
+  std::set<int> unread{0};
+  for (int i = 1; i < count; ++i) {
+    const auto earlier = [&] {
+      const int layer = dice.integer(std::max(0, i - 4), i - 1);
+      unread.erase(layer);
+      return layer;
+    };
+    constexpr std::array kKinds{"conv l{} channels=16 add=l{}",
+                                "conv l{} channels=16 size=3 add=l{}",
+                                "add l{} l{}",
+                                "multiply l{} l{} activation=sigmoid",
+                                "pool l{} size=3 stride=1 add=l{}",
+                                "scale l{} add=l{}"};
+    const int first = earlier();
+    const int second = earlier();
+    layers += fmt::format("l{} = {}\n", i,
+                          fmt::format(fmt::runtime(kKinds.at(dice.integer(0, 5))), first, second));
+    unread.insert(i);
+  }
+  return layers + fmt::format("outputs = l{}\n", fmt::join(unread, " l"));
+}
+
+TEST(Network, SharingBuffersChangesNoResult) {
+  Dice dice;
+  for (int trial = 0; trial < 60; ++trial) {
+    const std::string layers = tangled_layers(dice, 10);
+    const TestNetwork test(layers, {5, 4}, dice);
+    ForwardPass pass;
+    ASSERT_LT(error_of(test, test.plain_outputs(), Precision::kFloat, pass), 1e-4) << layers;
+  }
+}
+
+// A ResNet-50 with its batch normalisation folded into the convolutions, at a share of its width.
+std::string resnet50(int narrowing) {
+  std::string layers = fmt::format(
+      "stem = conv a channels={} size=7 stride=2 padding=zeros activation=relu\n"
+      "x0 = pool stem size=3 stride=2\n",
+      64 / narrowing);
+  int block = 0;
+  for (int stage = 0; stage < 4; ++stage) {
+    for (int i = 0; i < std::array{3, 4, 6, 3}[stage]; ++i, ++block) {
+      const int width = (64 << stage) / narrowing;
+      const int stride = i == 0 && stage > 0 ? 2 : 1;
+      if (i == 0)
+        layers +=
+            fmt::format("s{0} = conv x{0} channels={1} stride={2}\n", block, 4 * width, stride);
+      layers += fmt::format(
+          "p{0} = conv x{0} channels={1} activation=relu\n"
+          "q{0} = conv p{0} channels={1} size=3 stride={2} padding=zeros activation=relu\n"
+          "x{3} = conv q{0} channels={4} add={5}{0} activation=relu\n",
+          block, width, stride, block + 1, 4 * width, i == 0 ? 's' : 'x');
+    }
+  }
+  return layers + "pooled = mean x16\nmap = conv pooled channels=1000\noutputs = map x13\n";
+}
+
+TEST(Network, RunsAResNet50InAFewBuffers) {
+  const Graph whole = Graph::read(parse_key_file("[network]\n" + resnet50(1)),
+                                  std::array<Graph::Input, 1>{{{"a", 3}}});
+  // The published figure for 224x224 pixels.
+  EXPECT_NEAR(whole.cost(whole.sizes(std::array{Size{224, 224}})), 4.09e9, 0.01e9);
+
+  Dice dice;
+  const TestNetwork test(resnet50(3), {70, 45}, dice);
+  const std::vector<Planes> expected = test.plain_outputs();
+  ForwardPass predicting;
+  ForwardPass training(true);
+  EXPECT_LT(error_of(test, expected, Precision::kInt16, predicting, 2), 0.02);
+  EXPECT_LT(error_of(test, expected, Precision::kFloat, training), 1e-4);
+  EXPECT_LT(4 * predicting.bytes(), training.bytes());
+}
+
+TEST(Network, SixteenBitSumsCannotOverflow) {
+  for (const char* window : {"size=3", "size=5"}) {
+    Dice dice;
+    TestNetwork test(fmt::format("x = conv a channels=128\nmap = conv x channels=1 {}", window),
+                     {1, 1}, dice);
+    std::ranges::fill(test.parameters, 0);
+    for (const Parameter& parameter : test.graph->parameters) {
+      if (parameter.name == "x.bias" || parameter.name == "map.weights")
+        std::ranges::fill(parameter.of(test.parameters), 100);
+    }
+    ForwardPass pass;
+    EXPECT_LT(error_of(test, test.plain_outputs(), Precision::kInt16, pass), 0.01) << window;
+  }
+}
+
+TEST(Network, DropoutActsOnlyInTrainingAndKeepsTheMean) {
+  Dice dice;
+  const TestNetwork test("x = conv a channels=1000 activation=sigmoid\nmap = dropout x rate=0.25",
+                         {1, 1}, dice);
+  std::seed_seq seed{1};
+  std::mt19937_64 random(seed);
+  ThreadPool pool;
+  ForwardPass pass(true);
+  pass.run(Network(test.graph, test.parameters, Precision::kFloat), test.inputs(), pool, &random);
+  Planes found;
+  pass.read_output(0, found);
+  const Planes whole = test.plain_outputs().at(0);
+  int dropped = 0;
+  for (int c = 0; c < 1000; ++c) {
+    dropped += found.at(0, 0, c) == 0 ? 1 : 0;
+    if (found.at(0, 0, c) != 0) {
+      ASSERT_NEAR(found.at(0, 0, c), whole.at(0, 0, c) / 0.75, 1e-5);
+    }
+  }
+  EXPECT_NEAR(dropped, 250, 45);
+}
+
+NetworkSpec spec_of(const std::string& layers) {
+  return NetworkSpec::read(
+      parse_key_file("[features]\nblocks=24\nscales=2\nimage=true\n[network]\n" + layers));
+}
+
+TEST(Graph, SlipsAreNamed) {
+  for (const auto& [layers, words] :
+       {std::pair{"x = conv image channels=1", "there is no layer or input map"},
+        {"map = conv imgae channels=1", "network.map: there is no layer or input imgae"},
+        {"map = conv image", "network.map: channels is missing"},
+        {"map = conv image channels=1 strid=2", "strid is not a known setting"},
+        {"map = blur image", "\"blur\" is not one of"},
+        {"map = conv image channels=2", "must have 1 channel"},
+        {"map = conv image channels=1\nspare = pool map", "network.spare: no output depends"},
+        {"map = add x x\nx = pool map", "depends on itself"},
+        {"map = pool luma", "only a conv can read inputs"},
+        {"map = conv features-5 features-6 channels=1", "but features-6 has"},
+        {"x = conv luma channels=2\nmap = conv x channels=1 add=x",
+         "it has 1 channels, but x has 2"},
+        {"x = conv luma channels=1\nmap = pool x add=x", "resize it first"},
+        {"x = conv luma channels=2 weights=w\nmap = conv x channels=1 weights=w",
+         "another layer has it as"},
+        {"x = conv image channels=4096\ny = conv x channels=4096 size=11\nmap = conv y channels=1",
+         "over 268435456 parameters"}}) {
+    EXPECT_TRUE(refuses([text = layers] { spec_of(text); }, words));
+  }
+}
+
+TEST(NetworkModel, SeesPixelsAndSurvivesEachStorage) {
+  // Red less green, over cells of 4x4 pixels.
+  const NetworkSpec spec = spec_of("map = conv image channels=1 size=4 stride=4");
+  std::vector<float> parameters(spec.graph->parameter_count);
+  const Layer& layer = spec.graph->layers.back();
+  std::ranges::fill(layer.gain.of(parameters), 1);
+  for (size_t i = 0; i < layer.weights.size; ++i)
+    layer.weights.of(parameters)[i] = std::array{0.5F, -0.31F, 0.F}[i % 3];
+  const TestFrame picture("NV12", {320, 180},
+                          with_dot(with_dot(flat(0.4F), {0.3, 0.6}, 0.05, {1, 0, 0}), {0.7, 0.3}));
+
+  std::set<size_t> sizes;
+  for (const auto& [storage, tolerance] :
+       {std::pair{Storage::kFloat32, 0.0}, {Storage::kFloat16, 2e-4}, {Storage::kInt8, 2e-3}}) {
+    ModelFile file = spec.to_file(parameters, {});
+    file.tensors["map.weights"].storage = storage;
+    const std::string bytes = file.serialise();
+    sizes.insert(bytes.size());
+    const ModelFile back = ModelFile::parse(bytes);
+    EXPECT_EQ(back.version(), 2);
+    EXPECT_EQ(back.tensors.size(), file.tensors.size());
+    EXPECT_NEAR(back.tensors.at("map.weights").values[1], -0.31F, tolerance);
+    EXPECT_LT(distance(peak_of(FrameAnalyser(make_model(back)).analyse(picture.frame)), {0.3, 0.6}),
+              0.03);
+  }
+  EXPECT_EQ(sizes.size(), 3);
+}
+
+TEST(NetworkModel, AConvertedFileOfFormatOneIsWholeInFormatTwo) {
+  const std::string path = TEST_DATA "/format-1/threshold.safetensors";
+  const ModelFile saved = ModelFile::parse(read_model_file(path).serialise());
+  EXPECT_EQ(saved.version(), 2);
+  EXPECT_TRUE(mentions(saved.metadata.text("recipe"), "[stack]"));
+  const TestFrame picture("RGB", {160, 90}, landscape(2));
+  EXPECT_EQ(largest_difference(FrameAnalyser(make_model(saved)).analyse(picture.frame).values,
+                               FrameAnalyser(load_model(path)).analyse(picture.frame).values),
+            0);
+}
+
+}  // namespace
+}  // namespace saliency::test
