@@ -89,9 +89,10 @@ static_assert(kBlocks.width * kBlocks.height <= kLanes && kThumbnailSize.width %
 // The cells by which a block may move. More would follow faster pans, but fit more by chance.
 constexpr int kReach = 3;
 
-// Edges are the difference of two Gaussian blurs, of these deviations in cells.
-constexpr double kFineBlur = 0.6;
-constexpr double kCoarseBlur = 2;
+// Edges are the difference of two blurs, each under a triangle that reaches this many cells. A
+// Gaussian of the same deviation would take twice the taps.
+constexpr double kFineBlur = 1.33;
+constexpr double kCoarseBlur = 5;
 
 // Edges are not amplified beyond a share of the picture's mean energy, nor beyond a sensor's noise.
 constexpr float kRelativeFloor = 0.1F;
@@ -103,6 +104,20 @@ constexpr float kBlankContrast = 0.012F;
 // A change so small is no cut however it is explained, which spares most frames the search.
 constexpr float kNotWorthMoving = 0.02F;
 constexpr float kNotWorthRelighting = 0.1F;
+
+void blur(Planes& plane, double reach, Resampler& blurrer) {
+  blurrer.apply(plane, plane.size(), plane, [reach](int cells, int) {
+    Filter filter{cells, std::vector<Filter::Taps>(cells)};
+    const auto taps = static_cast<int>(std::ceil(reach)) - 1;
+    const double total = reach * (2 * taps + 1) - taps * (taps + 1);
+    for (int i = 0; i < cells; ++i) {
+      for (int k = -taps; k <= taps; ++k)
+        filter.outputs[i].add(std::clamp(i + k, 0, cells - 1),
+                              static_cast<float>((reach - std::abs(k)) / total));
+    }
+    return filter;
+  });
+}
 
 // Rearranges a plane for match_blocks(). What lies outside it is 0.
 void gather_blocks(const Planes& edges, int margin, Buffer<float>& lanes) {
@@ -154,12 +169,12 @@ bool Signature::blank() const {
 
 void PictureComparer::find_edges(const Planes& luma, Planes& edges) {
   edges = surround_ = luma;
-  fine_blurrer_.blur(edges, kFineBlur);
-  coarse_blurrer_.blur(surround_, kCoarseBlur);
+  blur(edges, kFineBlur, fine_blurrer_);
+  blur(surround_, kCoarseBlur, coarse_blurrer_);
   blend(edges, 1, surround_, -1);
   surround_ = edges;
   modulate(surround_, edges);
-  coarse_blurrer_.blur(surround_, kCoarseBlur);
+  blur(surround_, kCoarseBlur, coarse_blurrer_);
   const float floor = kRelativeFloor * moments(surround_).mean + kNoiseLevel * kNoiseLevel;
   SALIENCY_DISPATCH(divide_by_contrast)(edges, surround_, floor);
 }

@@ -14,6 +14,10 @@ namespace saliency {
 /// Writes each cell of `from`, times the same cell of `factor` if there is one. `to` may be either.
 void write_cells(const Tensor& from, const Tensor* factor, const Product& to);
 
+/// A 1x1 convolution with one output, for which a matrix product would waste all lanes but one.
+/// `weights` has one for each of the tensor's channels.
+void read_out(const Tensor& from, const float* weights, const Product& to);
+
 /// Resizing and pooling: each output cell combines the input cells that two filters give for it.
 struct CellFilter {
   Filter across;

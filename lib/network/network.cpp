@@ -168,7 +168,9 @@ void ForwardPass::run_layer(const Network& network, int index, ThreadPool& pool,
   const Tensor* factor = nullptr;
   switch (layer.operation) {
     case Operation::kConvolution:
-      if (const auto* plain = std::get_if<Convolution>(&network.kernel(index))) {
+      if (layer.channels == 1 && layer.window == WindowShape{} && !graph_->reads_inputs(layer)) {
+        read_out(values(layer.sources.front()), layer.weights.of(network.parameters()).data(), to);
+      } else if (const auto* plain = std::get_if<Convolution>(&network.kernel(index))) {
         plain->apply(windows(network, index), 0, out.size.area(), to, pool);
       } else {
         std::get<WinogradConvolution>(network.kernel(index))
