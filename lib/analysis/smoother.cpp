@@ -9,13 +9,20 @@
 namespace saliency {
 
 void Smoother::measure_flicker(const Planes& map, double scale) {
+  // The newest measurement's weight. More adapts sooner, with more noise.
+  constexpr double kRate = 0.15;
+  // The second difference over time is near 0 for steady change. It overwrites before_last_.
   blend(before_last_, 1, last_, -2);
   blend(before_last_, 1, map, 1);
-  flicker_ += (moments(before_last_).deviation / scale - flicker_) * (maps_ == 2 ? 1 : 0.15);
+  flicker_ += (moments(before_last_).deviation / scale - flicker_) * (maps_ == 2 ? 1 : kRate);
 }
 
 void Smoother::smooth(Planes& map, std::optional<double> elapsed, double seconds) {
-  constexpr double kMostTolerated = 0.7;
+  // A difference from the average is tolerated as noise up to a multiple of the flicker. Raising
+  // any of these gives a steadier map that follows real change later.
+  constexpr double kToleratedPerFlicker = 1.4;
+  constexpr double kLeastTolerated = 0.02;  // For maps that do not flicker at all.
+  constexpr double kMostTolerated = 0.7;    // Also used until the flicker has been measured.
   if (!elapsed || seconds <= 0 || average_.size() != map.size()) {
     maps_ = 1;
     average_ = last_ = map;
@@ -23,9 +30,10 @@ void Smoother::smooth(Planes& map, std::optional<double> elapsed, double seconds
   }
   const double scale = std::hypot(moments(average_).deviation, 1);
   if (maps_ >= 2) measure_flicker(map, scale);
-  // The relative difference from the average at which it moves twice as fast.
+  // A map that differs from the average by this much, relative to `scale`, doubles its speed.
   const double tolerated =
-      maps_ >= 2 ? std::min(0.02 + 1.4 * flicker_, kMostTolerated) : kMostTolerated;
+      maps_ >= 2 ? std::min(kLeastTolerated + kToleratedPerFlicker * flicker_, kMostTolerated)
+                 : kMostTolerated;
   maps_ = std::min(maps_ + 1, 3);
   std::swap(last_, before_last_);
   last_ = map;

@@ -20,7 +20,7 @@ class Smoother {
  private:
   void measure_flicker(const Planes& map, double scale);
 
-  int maps_ = 0;  // Since the fresh start, up to 3.
+  int maps_ = 0;  // How many maps have come since the fresh start, counted up to 3.
   Planes average_;
   Planes last_;
   Planes before_last_;

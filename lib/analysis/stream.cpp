@@ -14,6 +14,7 @@ Stream::~Stream() {
 }
 
 void Stream::restart(std::shared_ptr<const Model> model) {
+  // The speed that is assumed until a model has been timed. Less starts more in the background.
   constexpr double kMultiplyAddsPerSecond = 1e11;
   const std::lock_guard lock(mutex_);
   if (model != model_) seconds_ = model->cost() / kMultiplyAddsPerSecond;
@@ -48,9 +49,13 @@ void Stream::run(const Task& task, std::unique_lock<std::mutex>& lock) {
   busy_ = false;
   changed_.notify_all();
   if (failure) failure_ = failure;
-  if (failure || fresh_) return;  // A restart came meanwhile.
+  if (failure || fresh_) return;  // fresh_ means that a restart has made this map stale.
   // One stall, such as a first frame's or a busy machine's, does not make a model slow.
-  seconds_ += (std::min(spent, 3 * seconds_ + 0.002) - seconds_) / 4;
+  // So a time counts for at most kMostGrowth times the estimate, plus kSlackSeconds.
+  constexpr int kMostGrowth = 3;
+  constexpr double kSlackSeconds = 0.002;
+  constexpr int kAveragedRuns = 4;  // More gives a steadier estimate that adapts later.
+  seconds_ += (std::min(spent, kMostGrowth * seconds_ + kSlackSeconds) - seconds_) / kAveragedRuns;
   result->seconds = spent;
   latest_ = std::move(result);
 }
@@ -96,12 +101,20 @@ double Stream::seconds() const {
 }
 
 bool Pacer::use_background(double cost, double period, bool late) {
-  constexpr double kHoldSeconds = 10;
+  // The load is the share of a frame's time that its analysis takes. The gap between these two
+  // thresholds keeps a load near one of them from switching back and forth.
+  constexpr double kEnterLoad = 0.7;
+  constexpr double kLeaveLoad = 0.45;
+  // More ignores longer bursts of late frames, and reacts later.
+  constexpr int kAveragedFrames = 8;
+  constexpr double kMostLateness = 0.6;  // A greater share of late frames moves the analysis too.
+  constexpr double kLightLoad = 0.15;    // A lighter analysis is not why a pipeline is late.
+  constexpr double kHoldSeconds = 10;  // How long lateness keeps it there. Less tries again sooner.
   const double load = cost / period;
-  lateness_ += ((late ? 1 : 0) - lateness_) / 8;
-  // A light analysis is not why a pipeline is late, and moving it would not help.
-  hold_ = lateness_ > 0.6 && load > 0.15 ? kHoldSeconds : std::max(hold_ - period, 0.0);
-  background_ = hold_ > 0 || load > (background_ ? 0.45 : 0.7);
+  lateness_ += ((late ? 1 : 0) - lateness_) / kAveragedFrames;
+  hold_ =
+      lateness_ > kMostLateness && load > kLightLoad ? kHoldSeconds : std::max(hold_ - period, 0.0);
+  background_ = hold_ > 0 || load > (background_ ? kLeaveLoad : kEnterLoad);
   return background_;
 }
 

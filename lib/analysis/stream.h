@@ -30,8 +30,8 @@ class Stream {
   /// Drops the latest map, and any that is under way. Never waits for the worker.
   void restart(std::shared_ptr<const Model> model);
 
-  /// Analyses `scene`, now or in the background. Its contents are exchanged for used memory.
-  /// Rethrows what an earlier analysis in the background threw.
+  /// Analyses `scene`, at once or in the background. It may be swapped with an older scene, whose
+  /// memory the caller can reuse. Rethrows what this analysis or an earlier one threw.
   void analyse(Scene& scene, uint64_t stamp, const AnalyserOptions& options, bool background);
 
   /// The newest finished map, or null.

@@ -30,7 +30,7 @@ class InputError : public Error {
       : Error(fmt::format(text.format, std::forward<Args>(args)...), text.where) {}
 };
 
-/// Runs `step`, and puts `name`, which says where the fault is, before any Error from it.
+/// Runs `step`. Any Error from it is rethrown with `name`, such as a file's, before its message.
 template <typename Step>
 auto naming(std::string_view name, const Step& step) {
   try {

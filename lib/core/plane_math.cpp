@@ -16,6 +16,10 @@ HWY_BEFORE_NAMESPACE();
 namespace saliency::HWY_NAMESPACE {
 namespace {
 
+// These keep exp() well clear of denormal numbers, and log() finite.
+constexpr float kLeastExponent = -30;
+constexpr float kLeastLogArgument = 1e-20F;
+
 Moments moments_of(const Planes& planes, int channel) {
   // Measuring from the first value keeps the variance of a nearly flat plane exact.
   const float origin = planes.at(0, 0, channel);
@@ -61,7 +65,7 @@ void multiply_cells(Planes& to, const Planes& by) {
 void exp_below(Planes& plane, float highest) {
   float* values = plane.row(0);
   for (size_t i = 0, end = plane.pitch(); i < end; i += kWidth) {
-    const Vf power = hn::Clamp(load(values + i) - splat(highest), splat(-30), splat(0));
+    const Vf power = hn::Clamp(load(values + i) - splat(highest), splat(kLeastExponent), splat(0));
     store(hn::Exp(kF32, power), values + i);
   }
 }
@@ -69,7 +73,7 @@ void exp_below(Planes& plane, float highest) {
 void log_of(Planes& plane) {
   float* values = plane.row(0);
   for (size_t i = 0, end = plane.pitch(); i < end; i += kWidth) {
-    store(hn::Log(kF32, hn::Max(load(values + i), splat(1e-20F))), values + i);
+    store(hn::Log(kF32, hn::Max(load(values + i), splat(kLeastLogArgument))), values + i);
   }
 }
 
@@ -111,8 +115,10 @@ void take_logarithm(Planes& plane) {
 }
 
 void normalise_mean(Planes& plane) {
+  // A smaller mean counts as 0, so that 1 / mean stays finite.
+  constexpr float kLeastMean = 1e-30F;
   const float mean = moments(plane).mean;
-  if (mean > 1e-30F && std::isfinite(mean)) {
+  if (mean > kLeastMean && std::isfinite(mean)) {
     rescale(plane, 1 / mean);
   } else {
     plane.fill(1);

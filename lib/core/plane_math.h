@@ -28,7 +28,7 @@ void modulate(Planes& to, const Planes& by);
 /// x = exp(x - highest), where `highest` is the plane's maximum. Results stay above exp(-30).
 void exponentiate(Planes& plane);
 
-/// x = log(x), for x of at least 1e-20.
+/// x = log(max(x, 1e-20))
 void take_logarithm(Planes& plane);
 
 /// Scales a non-negative plane to a mean of 1. One that is all zero becomes uniform.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// The one matrix product behind every convolution, resampling and covariance in the library.
+// The matrix product behind the models' convolutions, Gram matrices and projections.
 #pragma once
 
 #include <algorithm>
@@ -29,6 +29,7 @@ struct Gathered {
   std::span<const int32_t> terms;
 };
 
+/// Columns in a panel of the right factor: two of the widest vectors, which is one tile's width.
 inline constexpr int kPanelWidth = 32;
 
 /// The right factor, B(k, n) = data[n / 32 * panel_stride + k * term_stride + n % 32], which is a
@@ -64,13 +65,14 @@ void multiply(const Gathered<Pair>& a, const Panels<Pair>& b, const Product& c);
 /// The same, with the rows shared among threads. The result does not depend on their number.
 template <typename T>
 void multiply(const Gathered<T>& a, const Panels<T>& b, const Product& c, ThreadPool& pool) {
-  constexpr size_t kShare = 384;
-  pool.for_each(static_cast<int>((a.rows.size() + kShare - 1) / kShare), [&](int item, int) {
-    const size_t first = item * kShare;
+  // Rows in a task. Fewer balance the threads better, at more overhead.
+  constexpr size_t kTaskRows = 384;
+  pool.for_each(static_cast<int>((a.rows.size() + kTaskRows - 1) / kTaskRows), [&](int item, int) {
+    const size_t first = item * kTaskRows;
     Product part = c;
     part.data += first * c.stride;
     if (c.addend != nullptr) part.addend += first * c.stride;
-    multiply(Gathered<T>{a.data, a.rows.subspan(first, std::min(kShare, a.rows.size() - first)),
+    multiply(Gathered<T>{a.data, a.rows.subspan(first, std::min(kTaskRows, a.rows.size() - first)),
                          a.terms},
              b, part);
   });

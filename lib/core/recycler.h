@@ -16,28 +16,28 @@ class Recycler {
   std::shared_ptr<T> take() {
     std::unique_ptr<T> item;
     {
-      const std::lock_guard lock(shelf_->mutex);
-      if (!shelf_->items.empty()) {
-        item = std::move(shelf_->items.back());
-        shelf_->items.pop_back();
+      const std::lock_guard lock(free_->mutex);
+      if (!free_->items.empty()) {
+        item = std::move(free_->items.back());
+        free_->items.pop_back();
       }
     }
     if (!item) item = std::make_unique<T>();
-    return {item.release(), [shelf = shelf_](T* used) {
+    return {item.release(), [list = free_](T* used) {
               std::unique_ptr<T> returned(used);
-              const std::lock_guard lock(shelf->mutex);
-              if (shelf->items.size() < kKept) shelf->items.push_back(std::move(returned));
+              const std::lock_guard lock(list->mutex);
+              if (list->items.size() < kKept) list->items.push_back(std::move(returned));
             }};
   }
 
  private:
-  static constexpr size_t kKept = 4;
+  static constexpr size_t kKept = 4;  // Idle objects. More save allocations and hold memory.
 
-  struct Shelf {
+  struct FreeList {
     std::mutex mutex;
     std::vector<std::unique_ptr<T>> items;
   };
-  std::shared_ptr<Shelf> shelf_ = std::make_shared<Shelf>();
+  std::shared_ptr<FreeList> free_ = std::make_shared<FreeList>();
 };
 
 }  // namespace saliency

@@ -91,6 +91,8 @@ void CheckedSettings::reject_unread(std::string_view subject) const {
 
 Settings parse_key_file(std::string_view lines) {
   if (lines.empty()) return {};
+  // GKeyFile is case-sensitive and does not end lines at a lone CR, so the line ends become LF and
+  // the names of groups and keys lower case.
   const std::string text =
       replaced(replaced(std::string(lines), R"(\r\n?)", "\n"), R"((?m)^[\[\] \t\w.-]+)", R"(\L\0)");
   g_autoptr(GKeyFile) file = g_key_file_new();

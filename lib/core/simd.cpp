@@ -22,6 +22,7 @@ int64_t best_of(int64_t targets) {
   return targets & -targets;
 }
 
+// The supported targets that are no better than the one called `name`.
 int64_t capped(std::string_view name) {
   const std::string wanted = name == "avx512" ? "avx3" : std::string(name);
   for (int bit = 0; bit < 63; ++bit) {

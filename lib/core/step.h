@@ -7,7 +7,7 @@ namespace saliency {
 /// How a frame follows the one before, for whatever tracks maps through time.
 struct Step {
   double seconds = 0;    ///< Since the frame before.
-  bool new_shot = true;  ///< If so, nothing that is known of earlier frames holds any longer.
+  bool new_shot = true;  ///< Whether to forget earlier frames, as after a cut.
 };
 
 }  // namespace saliency

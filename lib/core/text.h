@@ -11,7 +11,7 @@ namespace saliency {
 /// Throws Error for anything else.
 std::string decode_text(std::string_view bytes);
 
-/// Composed form and folded case, under which names as people type them compare equal.
+/// `text` case-folded and in Unicode NFC, so that names compare equal however they were typed.
 std::string folded(std::string_view text);
 
 /// `text` with its control characters escaped, safe to print on a terminal. Line ends stay.

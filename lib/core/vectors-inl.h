@@ -75,6 +75,7 @@ HWY_INLINE Vs narrowed(Vf low, Vf high) {
                         hn::BitCast(kI16, hn::NearestInt(low)));
 }
 
+/// Sums products of floats, with the interface of PairSum so that one kernel serves both.
 struct FloatSum {
   Vf sum;
 

@@ -18,8 +18,9 @@ HWY_BEFORE_NAMESPACE();
 namespace saliency::HWY_NAMESPACE {
 namespace {
 
-// Writes four rows of `stride` values: the upper colour, its change to the lower row, and the same
-// for the cover. Samples are worked on at 14 bits, and the cover at 15.
+// Prepares the interpolation between two rows of cells. It writes four rows of `stride` values: the
+// upper row's colour, the difference to the lower row's, and the same two for the alpha. Colours
+// are in 14-bit fixed point, and alphas in 15-bit.
 void prepare_band(const Planes& wide, int upper, int lower, ptrdiff_t stride, int16_t* band) {
   for (int channel = 0; channel < 2; ++channel, band += 2 * stride) {
     const float* top = wide.row(upper, channel);
@@ -106,7 +107,7 @@ void Blender::plan(Size size, const MutableFrame& frame) {
   for (int plane = 0; plane < format.plane_count(); ++plane) {
     const Rect samples = format.samples_of(visible_, plane);
     Filter colour{4 * size.width, std::vector<Filter::Taps>(samples.width)};
-    Filter cover = colour;
+    Filter alpha = colour;
     for (int c = 0; c < format.component_count; ++c) {
       const Component& component = format.components[c];
       if (component.plane != plane) continue;
@@ -116,7 +117,7 @@ void Blender::plan(Size size, const MutableFrame& frame) {
         int cell = taps.first;
         for (const float weight : taps.weights) {
           colour.outputs[sample].add(4 * cell + c, weight);
-          cover.outputs[sample].add(4 * cell++ + 3, weight);
+          alpha.outputs[sample].add(4 * cell++ + 3, weight);
         }
         sample += component.step;
       }
@@ -129,7 +130,7 @@ void Blender::plan(Size size, const MutableFrame& frame) {
     }
     const auto to_14_bits = static_cast<float>(std::ldexp(1.0, 14 - format.depth - format.shift));
     planes_.push_back({samples, RowFilter<float>(std::move(colour), to_14_bits),
-                       RowFilter<float>(std::move(cover), 32767), std::move(down)});
+                       RowFilter<float>(std::move(alpha), 32767), std::move(down)});
   }
 }
 
@@ -140,7 +141,7 @@ void Blender::blend_plane(std::span<const Paint> cells, int plane, const Mutable
   wide_.reshape({samples, size_.height}, 2);
   const auto* values = reinterpret_cast<const float*>(cells.data());
   plan.colour.apply(values, 4 * size_.width, size_.height, wide_.row(0, 0), wide_.stride());
-  plan.cover.apply(values, 4 * size_.width, size_.height, wide_.row(0, 1), wide_.stride());
+  plan.alpha.apply(values, 4 * size_.width, size_.height, wide_.row(0, 1), wide_.stride());
 
   const ptrdiff_t stride = round_up(samples, 2 * kLanes);
   int16_t* band = grow(band_, 4 * stride);
@@ -156,8 +157,10 @@ void Blender::blend_plane(std::span<const Paint> cells, int plane, const Mutable
       SALIENCY_DISPATCH(prepare_band)(wide_, upper, lower, stride, band);
     // Paint spreads half a cell beyond its own, and the rest of the row stays untouched.
     constexpr int kStep = 2 * kLanes;
-    const int from = std::max((first - 1) * samples / size_.width - 4, 0) / kStep * kStep;
-    const int to = std::min(round_up((end + 1) * samples / size_.width + 4, kStep), samples);
+    // The samples of one packed pixel, which the divisions may cut into.
+    constexpr int kMargin = 4;
+    const int from = std::max((first - 1) * samples / size_.width - kMargin, 0) / kStep * kStep;
+    const int to = std::min(round_up((end + 1) * samples / size_.width + kMargin, kStep), samples);
     SALIENCY_DISPATCH(blend_row)
     (band + from, stride, 1 - taps.weights[0], format, to - from,
      frame.row(plane, plan.samples.y + y) +
@@ -176,8 +179,10 @@ void Blender::apply(std::span<const Paint> cells, Size size, const MutableFrame&
 
 void draw_line(const MutableFrame& frame, std::array<float, 2> from, std::array<float, 2> to,
                float width, const Paint& paint) {
+  constexpr float kLeastLength = 1e-3F;  // In pixels. A shorter line has no reliable direction.
+  constexpr float kOverlap = 0.2F;  // Pixels added at each end, to close gaps between joined lines.
   const float length = std::hypot(to[0] - from[0], to[1] - from[1]);
-  if (length < 1e-3F) return;
+  if (length < kLeastLength) return;
   const float dx = (to[0] - from[0]) / length;
   const float dy = (to[1] - from[1]) / length;
   const float reach = width / 2 + 0.5F;
@@ -194,8 +199,8 @@ void draw_line(const MutableFrame& frame, std::array<float, 2> from, std::array<
     const float px = static_cast<float>(left + column) + 0.5F - from[0];
     const float py = static_cast<float>(top + row) + 0.5F - from[1];
     const float along = px * dx + py * dy;
-    const float cover = std::min(reach - std::abs(px * dy - py * dx), 1.F);
-    if (cover <= 0 || along < -0.2F || along >= length + 0.2F) return;
+    const float coverage = std::min(reach - std::abs(px * dy - py * dx), 1.F);
+    if (coverage <= 0 || along < -kOverlap || along >= length + kOverlap) return;
     const int x = visible.x + left + column;
     const int y = visible.y + top + row;
     for (int c = 0; c < format.component_count; ++c) {
@@ -203,9 +208,9 @@ void draw_line(const MutableFrame& frame, std::array<float, 2> from, std::array<
       if (x % (1 << format.components[c].shift_x) != 0 ||
           y % (1 << format.components[c].shift_y) != 0)
         continue;
-      frame.write(
-          c, x, y,
-          static_cast<float>(frame.read(c, x, y)) * (1 - cover * paint[3]) + cover * paint[c]);
+      frame.write(c, x, y,
+                  static_cast<float>(frame.read(c, x, y)) * (1 - coverage * paint[3]) +
+                      coverage * paint[c]);
     }
   });
 }

@@ -11,7 +11,8 @@
 
 namespace saliency {
 
-/// A colour in a frame's own stored values, times its opacity, and then that opacity.
+/// A colour with premultiplied alpha: three components in a frame's stored values, then the
+/// opacity.
 using Paint = std::array<float, 4>;
 
 /// The Paint for an SDR colour, given as R'G'B' in 0..1.
@@ -20,7 +21,7 @@ Paint mix_paint(const FrameLayout& layout, std::array<float, 3> rgb, float opaci
 /// Lays a smooth, translucent layer of colour over a frame, in the frame's own format.
 class Blender {
  public:
-  /// Cells that must follow the grid; their values do not matter.
+  /// Vector loads run past the grid, so this many cells of any value must follow it in memory.
   static constexpr size_t kSpareCells = 4;
 
   /// `cells` is a coarse grid of `size`, row by row, that is stretched over the visible frame.
@@ -31,7 +32,7 @@ class Blender {
   struct PlanePlan {
     Rect samples;
     RowFilter<float> colour;
-    RowFilter<float> cover;
+    RowFilter<float> alpha;
     Filter down;
   };
 
@@ -43,7 +44,7 @@ class Blender {
   Rect visible_;
   std::vector<PlanePlan> planes_;
   std::vector<std::pair<int, int>> painted_;  // The first and the end column of each row of cells.
-  Planes wide_;                               // The colour and the cover, stretched across only.
+  Planes wide_;                               // The colour and the alpha, stretched across only.
   Buffer<int16_t> band_;
 };
 

@@ -9,28 +9,48 @@
 namespace saliency {
 namespace {
 
+// Cells along the longer side of the grid that is drawn. More are smoother and slower.
 constexpr int kGridSide = 96;
+// The shorter side of a very narrow frame still gets this many cells.
+constexpr int kLeastGridSide = 8;
+// Steps in the palette. Fewer would show as bands.
 constexpr int kShades = 512;
 
-float ease(float value, float from, float to) {
+// A level is a density as a share of the map's display range. Contours are drawn at these.
+constexpr std::array kContourLevels{0.2F, 0.4F, 0.6F, 0.8F};
+// A contour's place in the colour map is start + gain * level, which avoids the dark colours.
+constexpr float kContourColourStart = 0.3F;
+constexpr float kContourColourGain = 0.8F;
+
+float smoothstep(float value, float from, float to) {
   const float t = std::clamp((value - from) / (to - from), 0.F, 1.F);
   return t * t * (3 - 2 * t);
 }
 
 Paint shade(const OverlayOptions& options, const FrameLayout& layout, float level) {
+  constexpr float kFullyLit = 0.35F;  // The spotlight dims lower levels. More makes it narrower.
+  // The darkest colours would only look like dirt. So the heat map skips the start of the colour
+  // map, and fades in between two levels, below which the picture shows through.
+  constexpr float kColourStart = 0.15F;
+  constexpr float kColourSpan = 0.85F;
+  constexpr float kFadeStart = 0.03F;
+  constexpr float kFadeEnd = 0.4F;
   const auto opacity = static_cast<float>(options.opacity);
   if (options.mode == OverlayMode::kSpotlight)
-    return mix_paint(layout, {}, opacity * (1 - ease(level, 0, 0.35F)));
-  // The darkest colours would only look like dirt, so the picture shows through in their place.
-  return mix_paint(layout, colour_at(options.colormap, 0.15F + 0.85F * level),
-                   opacity * ease(level, 0.03F, 0.4F));
+    return mix_paint(layout, {}, opacity * (1 - smoothstep(level, 0, kFullyLit)));
+  return mix_paint(layout, colour_at(options.colormap, kColourStart + kColourSpan * level),
+                   opacity * smoothstep(level, kFadeStart, kFadeEnd));
 }
 
 float line_width(const MutableFrame& frame) {
-  return std::max(2.F, static_cast<float>(std::sqrt(frame.visible().size().area())) / 300);
+  constexpr float kLeastWidth = 2.F;   // In pixels. A thinner line could miss subsampled chroma.
+  constexpr int kWidthsPerSide = 300;  // Lines grow with the frame, to about 5 pixels at 1080p.
+  return std::max(kLeastWidth,
+                  static_cast<float>(std::sqrt(frame.visible().size().area())) / kWidthsPerSide);
 }
 
-// Thin lines need more cover than a wash to look as strong.
+// A thin line needs more opacity than a tinted area to look as strong, so it gets that of two
+// coats.
 Paint line_paint(const OverlayOptions& options, const MutableFrame& frame, float level) {
   return mix_paint(frame.layout, colour_at(options.colormap, level),
                    static_cast<float>(1 - std::pow(1 - options.opacity, 2)));
@@ -38,10 +58,15 @@ Paint line_paint(const OverlayOptions& options, const MutableFrame& frame, float
 
 void outline(const Area& area, size_t rank, const OverlayOptions& options,
              const MutableFrame& frame) {
+  // Places in the colour map. Each rank is a step darker than the one before, down to a floor.
+  constexpr float kFirstColour = 0.92F;
+  constexpr float kColourStep = 0.15F;
+  constexpr float kDarkestColour = 0.4F;
   const Rect box = area.pixels(frame.visible().size());
   if (box.empty()) return;
   const Paint paint =
-      line_paint(options, frame, std::max(0.92F - 0.15F * static_cast<float>(rank), 0.4F));
+      line_paint(options, frame,
+                 std::max(kFirstColour - kColourStep * static_cast<float>(rank), kDarkestColour));
   const float width = line_width(frame);
   const auto left = static_cast<float>(box.x);
   const auto top = static_cast<float>(box.y);
@@ -72,8 +97,10 @@ void OverlayPainter::tint(const OverlayOptions& options, const MutableFrame& fra
   blender_.apply(cells_, levels_.size(), frame);
 }
 
-// Marching squares, over the cells' centres and one step beyond the outermost.
-void OverlayPainter::trace(float level, const Paint& paint, const MutableFrame& frame) const {
+// Draws the contour at `level` by marching squares. The squares' corners are the cells' centres,
+// and the outermost cells repeat once so that a contour reaches the frame's edge.
+void OverlayPainter::draw_contour(float level, const Paint& paint,
+                                  const MutableFrame& frame) const {
   constexpr std::array<std::array<int, 2>, 5> kCorners{{{0, 0}, {1, 0}, {1, 1}, {0, 1}, {0, 0}}};
   const std::array pitch{
       static_cast<float>(frame.visible().width) / static_cast<float>(levels_.width()),
@@ -121,13 +148,15 @@ void OverlayPainter::draw(const Density& density, const OverlayOptions& options,
   const Size size = frame.visible().size();
   const int longest = std::max({size.width, size.height, kGridSide});
   const auto cells = [longest](int side) {
-    return std::max(side * kGridSide / longest, std::min(side, 8));
+    return std::max(side * kGridSide / longest, std::min(side, kLeastGridSide));
   };
   sampler_.sample(density, {cells(size.width), cells(size.height)}, levels_);
   rescale(levels_, 1 / density.display_range());
   if (options.mode == OverlayMode::kContour) {
-    for (const float level : {0.2F, 0.4F, 0.6F, 0.8F})
-      trace(level, line_paint(options, frame, 0.3F + 0.8F * level), frame);
+    for (const float level : kContourLevels)
+      draw_contour(level,
+                   line_paint(options, frame, kContourColourStart + kContourColourGain * level),
+                   frame);
   } else {
     tint(options, frame);
   }

@@ -14,13 +14,14 @@ namespace saliency {
 /// Draws maps on frames, in the frames' own format.
 class OverlayPainter {
  public:
-  /// kRegions outlines `regions`, best first, or if there are none the map's own.
+  /// In the mode kRegions it outlines `regions`, which are given best first. If there are none, it
+  /// finds the map's own regions and outlines those.
   void draw(const Density& density, const OverlayOptions& options, std::span<const Area> regions,
             const MutableFrame& frame);
 
  private:
   void tint(const OverlayOptions& options, const MutableFrame& frame);
-  void trace(float level, const Paint& paint, const MutableFrame& frame) const;
+  void draw_contour(float level, const Paint& paint, const MutableFrame& frame) const;
 
   DensitySampler sampler_;
   Planes levels_;  // The map over the visible frame, as a share of its display range.

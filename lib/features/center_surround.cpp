@@ -16,6 +16,14 @@ HWY_BEFORE_NAMESPACE();
 namespace saliency::HWY_NAMESPACE {
 namespace {
 
+// Colour differences are divided by the brightest of R, G and B, but by at least this. More damps
+// the noisy hues of dark pixels.
+constexpr float kLeastBrightness = 0.1F;
+// Added to a contrast map's maximum before dividing by it. More damps noise, and faint contrast.
+constexpr float kContrastFloor = 0.02F;
+// A local maximum below this share of the range does not count as a rival to the highest.
+constexpr float kLeastPeak = 0.1F;
+
 void opponents(const Planes& rgb, Planes& to, int first) {
   const size_t pitch = rgb.pitch();
   const float* in = rgb.row(0);
@@ -24,7 +32,8 @@ void opponents(const Planes& rgb, Planes& to, int first) {
     const Vf red = load(in + i);
     const Vf green = load(in + pitch + i);
     const Vf blue = load(in + 2 * pitch + i);
-    const Vf scale = splat(1) / hn::Max(hn::Max(red, green), hn::Max(blue, splat(0.1F)));
+    const Vf scale =
+        splat(1) / hn::Max(hn::Max(red, green), hn::Max(blue, splat(kLeastBrightness)));
     store((red - green) * scale, out + i);
     store((blue - hn::Min(red, green)) * scale, out + pitch + i);
     store((red + green + blue) * splat(1.F / 3), out + 2 * pitch + i);
@@ -84,7 +93,8 @@ float mean_other_peak(const float* map, ptrdiff_t stride, Size size, float least
 void contrast(const Planes& center, const Planes& surround, Planes& to, int first,
               Planes& scratch) {
   const auto [width, height] = center.size();
-  // A row's right border is the start of the next, so the bottom border takes two.
+  // The map gets a border of zeros. Each row's right border is the left border of the next row, so
+  // one row is added above and two below.
   scratch.reshape({center.stride() + kLanes, height + 3});
   scratch.fill(0);
   const ptrdiff_t stride = scratch.stride();
@@ -101,9 +111,9 @@ void contrast(const Planes& center, const Planes& surround, Planes& to, int firs
       }
     }
     const float highest = lane_max(top);
-    const float range = highest + 0.02F;
+    const float range = highest + kContrastFloor;
     const float gap =
-        1 - mean_other_peak(map, stride, center.size(), 0.1F * range, highest) / range;
+        1 - mean_other_peak(map, stride, center.size(), kLeastPeak * range, highest) / range;
     for (int y = 0; y < height; ++y) {
       float* out = to.row(y, first + channel);
       for (int x = 0; x < width; x += kWidth) {
@@ -130,16 +140,19 @@ void opponent_colours(const Planes& rgb, Planes& to, int first) {
 
 std::array<float, 25> gabor_kernel(int orientation, bool odd) {
   using std::numbers::pi;
+  constexpr double kWindowSpread = 3.0;  // 2 sigma^2. More is sharper in angle, and less in place.
   std::array<double, 25> window{};
   std::array<double, 25> wave{};
-  for_each_cell({5, 5}, [&](int column, int row) {
-    const int x = column - 2;
-    const int y = row - 2;
-    const double phase =
-        pi / 2 * (x * std::sin(orientation * pi / 4) + y * std::cos(orientation * pi / 4));
-    window[row * 5 + column] = std::exp(-(x * x + y * y) / 3.0);
-    wave[row * 5 + column] = odd ? std::sin(phase) : std::cos(phase);
-  });
+  for (int row = 0; row < 5; ++row) {
+    for (int column = 0; column < 5; ++column) {
+      const int x = column - 2;
+      const int y = row - 2;
+      const double phase =
+          pi / 2 * (x * std::sin(orientation * pi / 4) + y * std::cos(orientation * pi / 4));
+      window[row * 5 + column] = std::exp(-(x * x + y * y) / kWindowSpread);
+      wave[row * 5 + column] = odd ? std::sin(phase) : std::cos(phase);
+    }
+  }
   const double total = std::accumulate(window.begin(), window.end(), 0.0);
   const double mean = std::inner_product(window.begin(), window.end(), wave.begin(), 0.0) / total;
   std::array<float, 25> kernel{};

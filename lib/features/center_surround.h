@@ -29,7 +29,8 @@ void itti_channels(const Planes& rgb, Planes& channels, Planes& scratch);
 /// Eq. 1 for every channel: N(|center - surround|), written to `to` from channel `first` on.
 ///
 /// N divides by the maximum plus 0.02, which keeps noise small, then multiplies by (1 - m)^2, where
-/// m is the mean of the other local maxima above 0.1. A lone peak survives; many alike fade.
+/// m is the mean of the other local maxima above 0.1. So a map with one peak keeps its
+/// strength, and a map with many similar peaks is suppressed.
 void normalised_contrast(const Planes& center, const Planes& surround, Planes& to, int first,
                          Planes& scratch);
 

@@ -18,7 +18,7 @@ struct FeatureSpec {
   static constexpr int kCoarsestScale = 6;
 
   int blocks = 192;
-  int scales = 4;  ///< The coarsest and this many minus one finer ones.
+  int scales = 4;  ///< How many scales are used, counted from the coarsest.
   int cell = 8;    ///< Luma samples along a cell's side: 4 or 8.
   // The groups of channels, in their order.
   bool hog = true;

@@ -17,12 +17,19 @@ namespace {
 constexpr int kDirections = Hog::kDirections;
 constexpr int kUnsigned = kDirections / 2;
 
-// A column's weights sum to the cell's side, and a magnitude is at most 1.8 in a picture that
-// overshoots its range, so this keeps the sums within 15 bits.
+// The fixed-point value of a gradient of 1. A column's weights sum to the cell's side, and a
+// magnitude is at most 1.8 in a picture that overshoots its range, so the sums stay within 15 bits.
 constexpr float kUnit = 16384;
 
-// The nearest of the 18 directions: counts the boundaries passed within a quadrant, at 10, 30, 50
-// and 70 degrees, and then unfolds the quadrant.
+// From Felzenszwalb's HOG: where a normalised bin is clipped, so that no one edge dominates, and
+// the gains of a sum over 4 blocks and of one over 18 directions, 1 / sqrt(4) and 1 / sqrt(18).
+constexpr float kClip = 0.2F;
+constexpr float kDirectionGain = 0.5F;
+constexpr float kTextureGain = 0.2357F;
+
+// The nearest of the 18 directions to a gradient. It counts the boundaries passed within the first
+// quadrant, at 10, 30, 50 and 70 degrees, and then mirrors the bin into the gradient's quadrant.
+// The factors are the tangents of the first two angles and the cotangents of the others.
 HWY_INLINE Vs direction_of(Vs dx, Vs dy) {
   const Vs zero = hn::Zero(kI16);
   const Vs run = hn::Abs(dx);
@@ -63,9 +70,10 @@ void gradients(const Planes& luma, int y, int cell, int16_t* magnitudes, int16_t
   }
 }
 
-// Shares a band of rows between the cell row above it, which that finishes, and the one below.
+// The vertical half of the bilinear binning. It splits the gradients of a band of rows between the
+// row of cells above, which is then complete, and the row of cells below.
 template <int kCell>
-HWY_INLINE void share_rows(const int16_t* band, int width, ptrdiff_t stride, int16_t* sums) {
+HWY_INLINE void bin_rows(const int16_t* band, int width, ptrdiff_t stride, int16_t* sums) {
   for (ptrdiff_t x = 0; x < width; x += ptrdiff_t{2} * kWidth) {
     std::array<Vs, kCell> whole;
     std::array<Vs, kCell> lower;
@@ -101,10 +109,10 @@ HWY_INLINE Vf add_neighbours(Vf low, Vf high) {
   return hn::ConcatEven(kF32, high, low) + hn::ConcatOdd(kF32, high, low);
 }
 
-// Shares each column's sums between the two nearest cells, as a row of the histograms.
+// The horizontal half. It splits each column's sums between the two nearest cells, and writes them
+// as row `y` of the histograms.
 template <int kCell>
-HWY_INLINE void share_columns(int16_t* sums, int width, ptrdiff_t stride, Planes& histograms,
-                              int y) {
+HWY_INLINE void bin_columns(int16_t* sums, int width, ptrdiff_t stride, Planes& histograms, int y) {
   HWY_ALIGN std::array<int16_t, 8> ramp{};
   for (int i = 0; i < 8; ++i) ramp[i] = static_cast<int16_t>(2 * (i % kCell) + 1);
   const Vs rising = hn::LoadDup128(kI16, ramp.data());
@@ -136,27 +144,27 @@ HWY_INLINE void share_columns(int16_t* sums, int width, ptrdiff_t stride, Planes
 
 // `sums` is the finished cell row, then the next one, by direction and pixel column.
 template <int kCell>
-void gather_cells(const Planes& luma, ptrdiff_t stride, int16_t* band, int16_t* sums,
-                  Planes& histograms) {
+void bin_cells(const Planes& luma, ptrdiff_t stride, int16_t* band, int16_t* sums,
+               Planes& histograms) {
   std::fill_n(sums + kDirections * stride, kDirections * stride, 0);
   for (int below = 0; below <= histograms.height(); ++below) {
     for (int r = 0; r < kCell; ++r) {
       const int y = std::clamp(below * kCell - kCell / 2 + r, 0, luma.height() - 1);
       gradients(luma, y, kCell, band + r * stride, band + (kCell + r) * stride);
     }
-    share_rows<kCell>(band, luma.width(), stride, sums);
-    if (below > 0) share_columns<kCell>(sums, luma.width(), stride, histograms, below - 1);
+    bin_rows<kCell>(band, luma.width(), stride, sums);
+    if (below > 0) bin_columns<kCell>(sums, luma.width(), stride, histograms, below - 1);
   }
 }
 
-void gather(const Planes& luma, Buffer<int16_t>& band, Buffer<int16_t>& sums, Planes& histograms) {
+void build_histograms(const Planes& luma, Buffer<int16_t>& band, Buffer<int16_t>& sums,
+                      Planes& histograms) {
   constexpr ptrdiff_t kMargin = ptrdiff_t{2} * kLanes;
   const int cell = luma.width() / histograms.width();
   const ptrdiff_t stride = round_up(luma.width(), kMargin) + kMargin;
-  (cell == 8 ? gather_cells<8>
-             : gather_cells<4>)(luma, stride, grow(band, stride * 2 * cell),
-                                grow(sums, stride * 2 * kDirections + kMargin) + kMargin,
-                                histograms);
+  (cell == 8 ? bin_cells<8>
+             : bin_cells<4>)(luma, stride, grow(band, stride * 2 * cell),
+                             grow(sums, stride * 2 * kDirections + kMargin) + kMargin, histograms);
 }
 
 // `energy` is two cells wider than the histograms: it repeats their edges.
@@ -200,18 +208,19 @@ void normalise_blocks(const Planes& histograms, Planes& energy, Planes& cells, i
         std::array<Vf, 3> sums{splat(0), splat(0), splat(0)};
         SALIENCY_UNROLL
         for (int block = 0; block < 4; ++block) {
-          const Vf a = hn::Min(one * norms[block], splat(0.2F));
-          const Vf b = hn::Min(opposite * norms[block], splat(0.2F));
-          sums = {sums[0] + a, sums[1] + b, sums[2] + hn::Min(a + b, splat(0.2F))};
+          const Vf a = hn::Min(one * norms[block], splat(kClip));
+          const Vf b = hn::Min(opposite * norms[block], splat(kClip));
+          sums = {sums[0] + a, sums[1] + b, sums[2] + hn::Min(a + b, splat(kClip))};
           texture[block] = texture[block] + a + b;
         }
         SALIENCY_UNROLL
         for (size_t k = 0; k < 3; ++k)
-          store(sums[k] * splat(0.5F), out + (d + k * kUnsigned) * pitch);
+          store(sums[k] * splat(kDirectionGain), out + (d + k * kUnsigned) * pitch);
       }
       SALIENCY_UNROLL
       for (size_t block = 0; block < 4; ++block) {
-        store(texture[block] * splat(0.2357F), out + (kDirections + kUnsigned + block) * pitch);
+        store(texture[block] * splat(kTextureGain),
+              out + (kDirections + kUnsigned + block) * pitch);
       }
     }
   }
@@ -224,12 +233,12 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace saliency {
 
-HWY_EXPORT(gather);
+HWY_EXPORT(build_histograms);
 HWY_EXPORT(normalise_blocks);
 
 void Hog::compute(const Planes& luma, Planes& cells, int first) {
   histograms_.reshape(cells.size(), kDirections);
-  SALIENCY_DISPATCH(gather)(luma, band_, sums_, histograms_);
+  SALIENCY_DISPATCH(build_histograms)(luma, band_, sums_, histograms_);
   energy_.reshape({cells.stride() + 2, cells.height()});
   SALIENCY_DISPATCH(normalise_blocks)(histograms_, energy_, cells, first);
 }

@@ -10,7 +10,7 @@
 
 namespace saliency {
 
-/// Motion as an input to a dictionary. With d a cell's mean absolute change of luma, scaled to a
+/// Motion as an input to a model. With d a cell's mean absolute change of luma, scaled to a
 /// thirtieth of a second, the channels are d / (d + mean(d) + 0.004), which picks out what moves
 /// more than the rest, and d / (d + 0.04). Both are 0 for a still picture.
 class Motion {

@@ -14,6 +14,9 @@ HWY_BEFORE_NAMESPACE();
 namespace saliency::HWY_NAMESPACE {
 namespace {
 
+// Added to a cell's deviation before dividing by it. More damps noise, and faint texture with it.
+constexpr float kDeviationFloor = 0.04F;
+
 // Splits the samples of kWidth neighbouring cells by their column within the cell.
 template <typename Read>
 HWY_INLINE std::array<Vf, 4> by_column(const Read& read) {
@@ -50,7 +53,7 @@ void normalised_patches(const Planes& luma, Planes& cells, int first) {
         squares = hn::MulAdd(sample, sample, squares);
       }
       const Vf deviation = hn::Sqrt(squares * splat(1.F / 16));
-      const Vf gain = splat(1) / (deviation + splat(0.04F));
+      const Vf gain = splat(1) / (deviation + splat(kDeviationFloor));
       float* out = cells.row(y, first) + x;
       SALIENCY_UNROLL
       for (size_t i = 0; i < 16; ++i) store(samples[i] * gain, out + i * pitch);

@@ -12,8 +12,8 @@ inline constexpr int kPatchSide = 4;
 inline constexpr int kPixelChannels = kPatchSide * kPatchSide + 1;
 
 /// Writes (sample - mean) / (deviation + 0.04) for each sample of a cell, row by row, and then
-/// sqrt(deviation), to `cells` from channel `first` on. A dictionary's first layer makes learned
-/// filters of them. `luma` is kPatchSide times the size of `cells`.
+/// sqrt(deviation), to `cells` from channel `first` on. A model's first layer can learn its own
+/// filters from them. `luma` is kPatchSide times the size of `cells`.
 void pixel_features(const Planes& luma, Planes& cells, int first);
 
 /// The mean absolute difference between two lumas over each cell. `cells` is reshaped.

@@ -15,10 +15,10 @@ HWY_BEFORE_NAMESPACE();
 namespace saliency::HWY_NAMESPACE {
 namespace {
 
-using Square = std::array<std::array<float, kRarityTerms>, kRarityTerms>;
+using Matrix = std::array<std::array<float, kRarityTerms>, kRarityTerms>;
 
 // Writes the terms, with zeros in the padding, and returns their sums.
-std::array<float, kRarityTerms> describe(const Planes& rgb, Planes& terms) {
+std::array<float, kRarityTerms> write_terms(const Planes& rgb, Planes& terms) {
   const int width = rgb.width();
   std::array<float, kRarityTerms> totals{};
   for (int c = 0; c < 3; ++c) {
@@ -46,9 +46,9 @@ std::array<float, kRarityTerms> describe(const Planes& rgb, Planes& terms) {
 }
 
 // The Cholesky factor of the terms' covariance, with its diagonal inverted.
-Square factor_covariance(const Planes& terms, const std::array<float, kRarityTerms>& mean) {
+Matrix factor_covariance(const Planes& terms, const std::array<float, kRarityTerms>& mean) {
   const size_t pitch = terms.pitch();
-  Square factor{};
+  Matrix factor{};
   for (size_t i = 0; i < kRarityTerms; ++i) {
     std::array<Vf, kRarityTerms> sums;
     SALIENCY_UNROLL
@@ -72,22 +72,22 @@ Square factor_covariance(const Planes& terms, const std::array<float, kRarityTer
 
 void distances(const Planes& rgb, Planes& cells, int first, Planes& terms) {
   terms.reshape(rgb.size(), kRarityTerms);
-  std::array<float, kRarityTerms> mean = describe(rgb, terms);
+  std::array<float, kRarityTerms> mean = write_terms(rgb, terms);
   for (float& sum : mean) sum /= static_cast<float>(rgb.size().area());
-  const Square factor = factor_covariance(terms, mean);
+  const Matrix factor = factor_covariance(terms, mean);
   const size_t pitch = terms.pitch();
   const float* in = terms.row(0);
   float* out = cells.row(0, first);
   for (size_t at = 0; at < pitch; at += kWidth) {
-    std::array<Vf, kRarityTerms> white;
+    std::array<Vf, kRarityTerms> whitened;
     Vf squares = splat(0);
     SALIENCY_UNROLL
     for (size_t i = 0; i < kRarityTerms; ++i) {
       Vf value = load(in + i * pitch + at) - splat(mean[i]);
       SALIENCY_UNROLL
-      for (size_t k = 0; k < i; ++k) value = hn::NegMulAdd(white[k], splat(factor[i][k]), value);
-      white[i] = value * splat(factor[i][i]);
-      squares = hn::MulAdd(white[i], white[i], squares);
+      for (size_t k = 0; k < i; ++k) value = hn::NegMulAdd(whitened[k], splat(factor[i][k]), value);
+      whitened[i] = value * splat(factor[i][i]);
+      squares = hn::MulAdd(whitened[i], whitened[i], squares);
       if (i == 2) store(hn::Sqrt(squares * splat(1.F / 3)), out + at);
     }
     store(hn::Sqrt(squares * splat(1.F / kRarityTerms)), out + pitch + at);

@@ -56,6 +56,7 @@ namespace {
 HWY_EXPORT(mix_channels);
 HWY_EXPORT(look_up);
 
+// A tone curve from an HDR signal to an SDR one, as a table with 12 bits of input.
 using Curve = std::array<float, 4096>;
 
 // Display light in cd/m2, from BT.2100; HLG on its nominal display of 1000 cd/m2.
@@ -72,11 +73,14 @@ double light_of(Transfer transfer, double signal) {
 }
 
 Curve make_curve(Transfer transfer) {
+  // Highlights roll off above this SDR value. More keeps mid-tones true, and flattens highlights.
   constexpr double kKnee = 0.85;
+  constexpr int kReferenceWhite = 203;  // In cd/m2, from BT.2408.
+  constexpr double kSdrGamma = 2.4;     // From BT.1886.
   Curve curve{};
   for (size_t i = 0; i < curve.size(); ++i) {
     const double light = light_of(transfer, static_cast<double>(i) / (curve.size() - 1));
-    const double value = std::pow(light / 203, 1 / 2.4);
+    const double value = std::pow(light / kReferenceWhite, 1 / kSdrGamma);
     const double over = std::max(value - kKnee, 0.0) / (1 - kKnee);
     curve[i] = static_cast<float>(std::min(value, kKnee) + (1 - kKnee) * std::tanh(over));
   }

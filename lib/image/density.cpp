@@ -10,14 +10,18 @@
 namespace saliency {
 namespace {
 
-// A Gaussian over the cells of one axis that sums to 1, with [begin, end] two deviations each way.
-void bell(double begin, double end, std::span<float> cells) {
+// Fills the cells of one axis with a Gaussian that sums to 1. [begin, end], in fractions of the
+// axis, spans two standard deviations on each side of its centre.
+void fill_gaussian(double begin, double end, std::span<float> cells) {
+  constexpr double kLeastSigma = 0.75;  // In cells. A tiny region still spreads over a few of them.
+  constexpr double kMostSigmas = 7.0;   // The tails level off here, so that they do not underflow.
   const auto count = static_cast<double>(cells.size());
   const double middle = (begin + end) / 2 * count;
-  const double sigma = std::max((end - begin) / 4 * count, 0.75);
+  const double sigma = std::max((end - begin) / 4 * count, kLeastSigma);
   double total = 0;
   for (size_t i = 0; i < cells.size(); ++i) {
-    const double distance = std::min(std::abs(static_cast<double>(i) + 0.5 - middle) / sigma, 7.0);
+    const double distance =
+        std::min(std::abs(static_cast<double>(i) + 0.5 - middle) / sigma, kMostSigmas);
     total += cells[i] = static_cast<float>(std::exp(-distance * distance / 2));
   }
   for (float& cell : cells) cell = static_cast<float>(cell / total);
@@ -26,17 +30,20 @@ void bell(double begin, double end, std::span<float> cells) {
 }  // namespace
 
 float Density::display_range() const {
-  return std::max(moments(values).highest, 4.F);
+  // Keeps a nearly flat map dim. Less shows weak peaks brighter.
+  constexpr float kLeastRange = 4.F;
+  return std::max(moments(values).highest, kLeastRange);
 }
 
 Filter placing_filter(int cells, double begin, double end, int outputs) {
+  constexpr double kLeastCover = 1e-4;  // An output that the map covers less of is outside it.
   Filter filter{cells, std::vector<Filter::Taps>(outputs)};
   const double scale = cells / (end - begin);
   for (int i = 0; i < outputs; ++i) {
     const double from = std::max(begin, static_cast<double>(i) / outputs);
     const double to = std::min(end, (i + 1.0) / outputs);
     const double covered = (to - from) * outputs;
-    if (covered < 1e-4) continue;
+    if (covered < kLeastCover) continue;
     filter.outputs[i] =
         area_filter(cells, 1, (from - begin) * scale, (to - begin) * scale).outputs[0];
     for (float& weight : filter.outputs[i].weights) weight *= static_cast<float>(covered);
@@ -70,8 +77,8 @@ void boost_regions(std::span<const Area> regions, double share, Density& density
   for (const Area& region : regions) {
     const Area place = on_map(region);
     if (place.empty()) continue;
-    bell(place.left, place.right, across);
-    bell(place.top, place.bottom, down);
+    fill_gaussian(place.left, place.right, across);
+    fill_gaussian(place.top, place.bottom, down);
     for_each_cell(map.size(), [&](int x, int y) { map.at(x, y) += mass * across[x] * down[y]; });
   }
 }

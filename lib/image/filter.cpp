@@ -11,11 +11,12 @@ namespace {
 // Samples `weight(input)` over [from, to), folds what lies outside onto the ends, and normalises.
 template <typename Weight>
 Filter::Taps sampled(int inputs, double from, double to, const Weight& weight) {
+  constexpr double kLeastWeight = 1e-7;  // A smaller weight is not worth a tap.
   Filter::Taps taps;
   double total = 0;
   for (auto i = static_cast<int>(std::floor(from)); i < to; ++i) {
     const double value = weight(i);
-    if (value < 1e-7) continue;
+    if (value < kLeastWeight) continue;
     taps.add(std::clamp(i, 0, inputs - 1), static_cast<float>(value));
     total += value;
   }
@@ -85,7 +86,8 @@ Filter triangle_filter(int inputs, int outputs) {
 }
 
 Filter gaussian_filter(int size, double sigma) {
-  const double reach = std::ceil(4 * sigma);
+  constexpr int kReachSigmas = 4;  // Where the tails are cut off. More is truer and slower.
+  const double reach = std::ceil(kReachSigmas * sigma);
   Filter filter{size, {}};
   for (int i = 0; i < size; ++i) {
     filter.outputs.push_back(sampled(size, i - reach, i + reach + 1, [&](int input) {

@@ -100,6 +100,7 @@ Area Orientation::apply(Area area) const {
   return area;
 }
 
+// In 8 bits, limited range has 219 steps of luma from 16 and 224 of chroma around 128 (BT.601).
 SampleRange FrameLayout::range(int component) const {
   const auto unit = static_cast<float>(1 << (format->depth - 8 + format->shift));
   const auto full = static_cast<float>(((1 << format->depth) - 1) << format->shift);

@@ -54,7 +54,7 @@ namespace saliency {
 HWY_EXPORT(add_row);
 
 void GrayReader::plan(const FrameLayout& layout, const Rect& visible) {
-  constexpr double kMostCells = 128 * 72;
+  constexpr double kMostCells = 128 * 72;  // More keeps finer detail, and slows every use of a map.
   layout_ = layout;
   visible_ = visible;
   const double shrink =

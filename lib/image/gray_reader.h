@@ -21,7 +21,7 @@ class GrayReader {
 
   FrameLayout layout_;
   Rect visible_;
-  Rect samples_;  // Those of the first plane that are read.
+  Rect samples_;  // The part of the first plane that is read, in samples.
   Filter down_;
   RowFilter<float> across_;
   Size cells_;

@@ -55,9 +55,11 @@ HWY_INLINE void run_rows(const RowProgram& program, const Sample* from, ptrdiff_
 template <typename Sample>
 HWY_INLINE void run(const RowProgram& program, const Sample* from, ptrdiff_t from_stride, int rows,
                     float* to, ptrdiff_t to_stride) {
+  constexpr int kRows = 6;  // Rows that share each load of the program. More need more registers.
   ptrdiff_t row = 0;
-  for (; row + 6 <= rows; row += 6)
-    run_rows<6>(program, from + row * from_stride, from_stride, to + row * to_stride, to_stride);
+  for (; row + kRows <= rows; row += kRows)
+    run_rows<kRows>(program, from + row * from_stride, from_stride, to + row * to_stride,
+                    to_stride);
   for (; row < rows; ++row)
     run_rows<1>(program, from + row * from_stride, from_stride, to + row * to_stride, to_stride);
 }
@@ -84,14 +86,14 @@ HWY_EXPORT(vector_lanes);
 HWY_EXPORT(run_floats);
 HWY_EXPORT(run_pairs);
 
-constexpr int kUnit = 32767;
+constexpr int kUnit = 32767;  // A weight of 1 in 16-bit fixed point.
 
 struct Term {
   int lane;  // Counted from the start of the row.
   int32_t weight;
 };
 
-// An output's terms that are not zero, last first.
+// Lists an output's non-zero terms in reverse order, so that compile() can pop the earliest.
 template <typename Sample>
 void list_terms(const Filter::Taps& taps, std::vector<Term>& terms) {
   int input = taps.first;
@@ -141,7 +143,8 @@ void RowFilter<Sample>::compile(int lanes) {
       list_terms<Sample>(filter_.outputs[first + i], pending[i]);
     int& steps = program_.step_counts.emplace_back();
     for (;; ++steps) {
-      // Each step starts at the earliest input that is still owed, and serves all that it reaches.
+      // Each step loads a vector from the earliest input that any output still needs. Every output
+      // whose next term lies in that vector takes it.
       int earliest = INT32_MAX;
       for (const auto& terms : pending)
         earliest = terms.empty() ? earliest : std::min(earliest, terms.back().lane);

@@ -44,7 +44,8 @@ class RowFilter {
   RowProgram program_;
 };
 
-/// Weights as integers whose sum is as near to `unit` times theirs as can be.
+/// Multiplies weights by `unit` and rounds them, carrying each rounding error on to the next weight
+/// so that their sum stays as exact as it can be.
 std::vector<int> fixed_point(std::span<const float> weights, int unit);
 
 }  // namespace saliency

@@ -15,8 +15,10 @@ HWY_BEFORE_NAMESPACE();
 namespace saliency::HWY_NAMESPACE {
 namespace {
 
-constexpr int kSamples = 2 * kWidth;
+constexpr int kSamples = 2 * kWidth;  // 16-bit samples in a vector.
+constexpr int kCacheLine = 64;        // In bytes.
 
+// Each of these readers loads a vector of samples and moves them to the top of 16 bits.
 struct Bytes {
   static constexpr ptrdiff_t kSize = 1;
   HWY_INLINE Vu operator()(const uint8_t* from) const {
@@ -34,6 +36,7 @@ struct Words {
   }
 };
 
+// Blends pixels that have alpha over mid gray.
 struct OverGray {
   static constexpr ptrdiff_t kSize = 1;
   Vu pick_alpha;  // Byte indices that fill each sample with its pixel's alpha.
@@ -55,7 +58,8 @@ HWY_INLINE void sum_columns(const Reader& read, const uint8_t* from, ptrdiff_t s
   for (const uint16_t weight : weights) {
     const Vu factor = hn::Set(kU16, weight);
     SALIENCY_UNROLL
-    for (int line = 0; line < kVectors * Reader::kSize * kSamples / 64; ++line, upcoming += 64)
+    for (int line = 0; line < kVectors * Reader::kSize * kSamples / kCacheLine;
+         ++line, upcoming += kCacheLine)
       __builtin_prefetch(upcoming);
     SALIENCY_UNROLL
     for (ptrdiff_t v = 0; v < kVectors; ++v) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// The only loop that reads every byte of a frame.
+// The vertical pass of the Scaler. It reads every byte of a frame, so it works in 16-bit integers.
 #pragma once
 
 #include <array>
@@ -9,7 +9,8 @@
 
 namespace saliency {
 
-/// Rows of raw samples, in whatever order their components are interleaved.
+/// Rows of one plane as they are stored. Each column of samples is summed on its own, so it does
+/// not matter which component a sample belongs to.
 struct SampleRows {
   const uint8_t* data;
   ptrdiff_t stride;  ///< In bytes.

@@ -12,6 +12,11 @@ namespace {
 
 constexpr int kAverage = 32768;  // Row weights sum to this.
 
+// Luma is scaled in strips of a multiple of this many rows. Fewer stay in the cache better, and
+// take more calls.
+constexpr int kStripRows = 24;
+
+// The shift that moves a stored sample to the top of 16 bits.
 int top_shift(const PixelFormat& format) {
   return 16 - format.depth - format.shift;
 }
@@ -22,8 +27,8 @@ Scaler::RowSums Scaler::plan_rows(int plane, int outputs, int kept) const {
   RowSums rows;
   rows.samples = layout_.format->samples_of(rect_, plane);
   rows.stride = round_up(rows.samples.width, 2 * kLanes);
-  rows.sums.resize(static_cast<size_t>(rows.stride) * kept +
-                   size_t{8} * kLanes);  // mix_samples() reads on.
+  // mix_samples() reads whole groups of pixels, so it may read beyond the last row.
+  rows.sums.resize(static_cast<size_t>(rows.stride) * kept + size_t{8} * kLanes);
   const double unit = 1 << layout_.format->coarsest_in(plane).shift_y;
   // Averaging over at least two lines merges the fields, so that combing is not seen as detail.
   const Filter filter =
@@ -73,7 +78,7 @@ void Scaler::plan(const FrameLayout& layout, const Rect& rect, const PictureSpec
   const std::vector<int> mean =
       fixed_point(std::vector<float>(ratio, 1.F / static_cast<float>(ratio)), kAverage);
   strip_mean_.assign(mean.begin(), mean.end());
-  strip_rows_ = std::lcm(ratio, 24);
+  strip_rows_ = std::lcm(ratio, kStripRows);
   strip_ = plan_rows(0, luma.height, strip_rows_);
   for (int plane = 0; plane < format.plane_count(); ++plane) {
     coarse_[plane] = plan_rows(plane, colour.height, colour.height);

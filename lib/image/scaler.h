@@ -11,9 +11,10 @@ namespace saliency {
 
 /// Makes a Picture from a frame in one pass over its planes, as an exact area average.
 ///
-/// Rows are first summed as raw 16-bit samples, whatever their interleaving. One filter along the
-/// summed rows then picks the component, averages it, and applies the range. So all formats
-/// share two loops, and no full-size copy is made.
+/// It scales vertically first, by summing rows of stored samples in 16 bits, which needs no
+/// knowledge of how the components are interleaved. One filter along the summed rows then picks out
+/// a component, scales it horizontally and normalises its range. So all pixel formats share two
+/// loops, and no full-size copy is made.
 class Scaler {
  public:
   /// Scales the part `rect` of a frame that has passed Frame::check().

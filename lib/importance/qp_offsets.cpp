@@ -10,15 +10,26 @@
 namespace saliency {
 namespace {
 
-constexpr float kSlope = 2.8F;  // Quantiser steps for each doubling of the density.
+// Quantiser steps for each doubling of the density. More moves more bits to where people look.
+constexpr float kStepsPerDoubling = 2.8F;
+// Added to the density before its logarithm. More spares the places where no one is said to look.
 constexpr float kFloor = 0.02F;
-constexpr float kHedge = 0.48F;       // The share of the density that is spread far,
-constexpr double kHedgeReach = 0.16;  // by this share of the root of the frame's area.
+// The share of the density that is blurred widely. More loses less where the map is wrong, and
+// gains less where it is right.
+constexpr float kSpreadShare = 0.48F;
+// The sigma of that blur, as a share of the square root of the frame's area.
+constexpr double kSpreadSigma = 0.16;
+// The sigma of the offsets' blur, in blocks. More softens steps in quality, and flattens peaks.
 constexpr double kBlurBlocks = 0.6;
+// The time constant of the offsets. Longer keeps the quality steadier, and trails a moving subject.
 constexpr double kSettleSeconds = 0.15;
+// A map that reaches this share of a side is taken to end with the frame.
+constexpr double kFrameEdge = 0.999;
+// A smaller offset is rounding error, or what is left after a fade, and becomes 0.
+constexpr float kNegligibleOffset = 1e-4F;
 
 float offset_from_log(float log_share) {
-  return std::clamp(-kSlope / std::numbers::ln2_v<float> * log_share, QpOffsets::kLowest,
+  return std::clamp(-kStepsPerDoubling / std::numbers::ln2_v<float> * log_share, QpOffsets::kLowest,
                     QpOffsets::kHighest);
 }
 
@@ -36,12 +47,12 @@ std::span<const float> QpOffsets::update(const Density* density, Size size, doub
     const Area grid = Area::of({0, 0, blocks.width * kBlock, blocks.height * kBlock},
                                {0, 0, size.width, size.height});
     Area area = density->area.relative_to(grid);
-    if (density->area.right > 0.999) area.right = std::max(area.right, 1.0);
-    if (density->area.bottom > 0.999) area.bottom = std::max(area.bottom, 1.0);
+    if (density->area.right > kFrameEdge) area.right = std::max(area.right, 1.0);
+    if (density->area.bottom > kFrameEdge) area.bottom = std::max(area.bottom, 1.0);
     sampler_.sample(density->values, area, blocks, wanted_);
     spread_ = wanted_;
-    spreader_.blur(spread_, kHedgeReach * std::sqrt(blocks.area()));
-    blend(wanted_, 1 - kHedge, spread_, kHedge);
+    spreader_.blur(spread_, kSpreadSigma * std::sqrt(blocks.area()));
+    blend(wanted_, 1 - kSpreadShare, spread_, kSpreadShare);
     rescale(wanted_, 1 / (1 + kFloor), kFloor / (1 + kFloor));
     take_logarithm(wanted_);
     for (int y = 0; y < blocks.height; ++y)
@@ -62,7 +73,7 @@ std::span<const float> QpOffsets::update(const Density* density, Size size, doub
   auto out = offsets_.begin();
   for (int y = 0; y < blocks.height; ++y) {
     for (float& offset : smoothed_.line(y)) {
-      if (std::abs(offset) < 1e-4F) offset = 0;  // Rounding error, and what is left after a fade.
+      if (std::abs(offset) < kNegligibleOffset) offset = 0;
       *out++ = static_cast<float>(strength) * offset;
     }
   }

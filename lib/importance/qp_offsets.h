@@ -19,7 +19,7 @@ namespace saliency {
 class QpOffsets {
  public:
   static constexpr int kBlock = 16;
-  /// At a strength of 1.
+  /// The bounds of an offset at a strength of 1. Wider ones let the quality differ more in a frame.
   static constexpr float kLowest = -12;
   static constexpr float kHighest = 9;
 

@@ -26,7 +26,7 @@ class FeatureWindows {
     return side * side * local_channels(spec) + pooled_channels(spec);
   }
 
-  /// `side` is the same on every call.
+  /// Prepares the windows over one scale's `cells`. `side` must be the same on every call.
   void assign(const FeatureSpec& spec, const Planes& cells, int side, Precision precision);
 
   const Windows& local() const { return local_; }

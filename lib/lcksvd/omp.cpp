@@ -17,6 +17,13 @@ HWY_BEFORE_NAMESPACE();
 namespace saliency::HWY_NAMESPACE {
 namespace {
 
+// The pursuit stops once the best correlation is below this share of the first, as rounding error.
+constexpr float kNegligibleShare = 1e-5F;
+// An atom with less squared length outside the span of those chosen would make the code unstable.
+constexpr float kLeastRemaining = 1e-4F;
+// Vectors that are orthogonalised together. More share each load, and need more registers.
+constexpr int kBlockVectors = 10;
+
 // The first index whose magnitude is `magnitude`, or -1.
 int find_magnitude(const float* values, int count, float magnitude) {
   for (int i = 0; i < count; i += kWidth) {
@@ -26,12 +33,13 @@ int find_magnitude(const float* values, int count, float magnitude) {
   return -1;
 }
 
+// One Gram-Schmidt step, which adds the newly chosen atom to the orthonormal basis.
 struct Step {
   const float* gram_row;
-  const float* overlaps;  // Of the new atom with each direction so far.
+  const float* overlaps;  // The new atom's dot product with each direction so far.
   int chosen;
   float inverse_length;
-  float amount;
+  float coefficient;
 };
 
 template <int kVectors>
@@ -52,20 +60,20 @@ HWY_INLINE Vf orthogonalise(const Step& step, float* basis, ptrdiff_t stride, fl
     const Vf direction = sums[v] * splat(step.inverse_length);
     store(direction, row + v * kWidth);
     float* place = correlations + at + v * kWidth;
-    const Vf left = hn::NegMulAdd(direction, splat(step.amount), load(place));
+    const Vf left = hn::NegMulAdd(direction, splat(step.coefficient), load(place));
     store(left, place);
     top = hn::Max(top, hn::Abs(left));
   }
   return top;
 }
 
-// Chooses atoms, and leaves in `code` their amounts along the orthonormal directions.
+// Chooses atoms, and leaves in `code` their coefficients along the orthonormal directions.
 void pursue(const Gram& gram, float* correlations, int sparsity, float* basis, float* factor,
             std::vector<Coefficient>& code) {
   const ptrdiff_t stride = gram.stride;
   Vf top = splat(0);
   for (int i = 0; i < stride; i += kWidth) top = hn::Max(top, hn::Abs(load(correlations + i)));
-  const float negligible = 1e-5F * lane_max(top);
+  const float negligible = kNegligibleShare * lane_max(top);
 
   for (int chosen = 0; chosen < sparsity && lane_max(top) > negligible; ++chosen) {
     const int atom = find_magnitude(correlations, gram.stride, lane_max(top));
@@ -77,17 +85,17 @@ void pursue(const Gram& gram, float* correlations, int sparsity, float* basis, f
       overlaps[k] = basis[k * stride + atom];
       remaining -= overlaps[k] * overlaps[k];
     }
-    if (remaining < 1e-4F) break;  // The atom lies in the span of those already chosen.
+    if (remaining < kLeastRemaining) break;
     overlaps[chosen] = std::sqrt(remaining);
     const Step step{gram_row, overlaps, chosen, 1 / overlaps[chosen],
                     correlations[atom] / overlaps[chosen]};
-    code.push_back({atom, step.amount});
+    code.push_back({atom, step.coefficient});
     if (chosen + 1 == sparsity) break;
 
     top = splat(0);
     ptrdiff_t at = 0;
-    for (constexpr int kBlock = 10 * kWidth; at + kBlock <= stride; at += kBlock) {
-      top = orthogonalise<10>(step, basis, stride, correlations, at, top);
+    for (constexpr int kBlock = kBlockVectors * kWidth; at + kBlock <= stride; at += kBlock) {
+      top = orthogonalise<kBlockVectors>(step, basis, stride, correlations, at, top);
     }
     for (; at < stride; at += kWidth)
       top = orthogonalise<1>(step, basis, stride, correlations, at, top);
@@ -117,7 +125,7 @@ std::span<const Coefficient> Omp::code(const Gram& gram, float* correlations, in
   float* factor = grow(factor_, static_cast<size_t>(sparsity) * sparsity);
   float* basis = grow(basis_, static_cast<size_t>(sparsity) * gram.stride);
   SALIENCY_DISPATCH(pursue)(gram, correlations, sparsity, basis, factor, code_);
-  // Back substitution turns amounts of the orthonormal directions into amounts of the atoms.
+  // Back substitution turns the coefficients of the orthonormal directions into those of the atoms.
   for (ptrdiff_t k = std::ssize(code_) - 1; k >= 0; --k) {
     const float* row = factor + k * sparsity;
     const float value = code_[k].value /= row[k];

@@ -51,6 +51,7 @@ OmpModel::OmpModel(const ModelFile& file) : Model(file), shape_(OmpShape::read(f
 }
 
 double OmpModel::cost() const {
+  // Each scale has four times the cells of the one above: 1 + 4 + 16... = (4^scales - 1) / 3.
   const double windows = shape_.features.blocks * ((1 << 2 * shape_.features.scales) - 1) / 3.0;
   return windows * shape_.atoms *
          (FeatureWindows::length(shape_.features, shape_.window) +
@@ -66,7 +67,8 @@ class OmpPredictor : public Predictor {
                Planes& map) override {
     const OmpShape& shape = model_.shape_;
     const Features& features = source_.of(scene, shape.features);
-    map.reshape(features.scales.back().size() * 4);
+    constexpr int kMapCellsPerBlock = 4;  // Along a side, which puts the map at scale 4.
+    map.reshape(features.scales.back().size() * kMapCellsPerBlock);
     map.fill(0);
     for (size_t s = 0; s < scales_.size(); ++s) {
       Scale& scale = scales_[s];
@@ -86,13 +88,14 @@ class OmpPredictor : public Predictor {
     Resampler resizer;
   };
   struct Coder {
-    ThreadPool alone;
+    ThreadPool serial;  // Starts no threads, since a Coder already runs inside a pool's task.
     Buffer<float> correlations;
     Omp omp;
   };
 
   // Fills log_map_ with w'x.
   void read_scale(const FeatureWindows& windows, ThreadPool& pool) {
+    // Cells in a task. More reuse the dictionary better, and take memory.
     constexpr int kBatch = 96;
     const Size size = windows.local().size();
     const auto cells = static_cast<int>(size.area());
@@ -104,11 +107,11 @@ class OmpPredictor : public Predictor {
       const int first = batch * kBatch;
       const int count = std::min(kBatch, cells - first);
       float* correlations = grow(coder.correlations, static_cast<size_t>(kBatch) * stride);
-      model_.local_.apply(windows.local(), first, count, {correlations, stride}, coder.alone);
+      model_.local_.apply(windows.local(), first, count, {correlations, stride}, coder.serial);
       if (model_.shape_.features.center_surround) {
         model_.pooled_.apply(windows.pooled(), first, count,
                              {.data = correlations, .stride = stride, .addend = correlations},
-                             coder.alone);
+                             coder.serial);
       }
       for (int cell = first; cell < first + count; ++cell, correlations += stride) {
         float sum = 0;

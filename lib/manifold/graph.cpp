@@ -16,6 +16,8 @@ HWY_BEFORE_NAMESPACE();
 namespace saliency::HWY_NAMESPACE {
 namespace {
 
+constexpr float kLeastExponent = -30;  // Keeps the weights well clear of denormal numbers.
+
 HWY_INLINE bool inside(Size size, int x, int y) {
   return x >= 0 && x < size.width && y >= 0 && y < size.height;
 }
@@ -45,7 +47,8 @@ void weights(Planes& edges, float rate) {
   float* values = edges.row(0);
   for (size_t i = 0, end = edges.pitch() * edges.channels(); i < end; i += kWidth) {
     const Vf length = load(values + i);
-    const Vf weight = hn::Exp(kF32, hn::Clamp(length * splat(-rate), splat(-30), splat(0)));
+    const Vf weight =
+        hn::Exp(kF32, hn::Clamp(length * splat(-rate), splat(kLeastExponent), splat(0)));
     store(hn::IfThenElseZero(length >= splat(0), weight), values + i);
   }
 }

@@ -9,6 +9,14 @@
 
 namespace saliency {
 
+namespace {
+
+constexpr double kTiny = 1e-12;  // Starts the sums that are divided by, so that they are never 0.
+// Rounding in the float sums can reach this share of the total variance.
+constexpr double kRoundingError = 1e-6;
+
+}  // namespace
+
 struct Lpp::Solver {
   Eigen::MatrixXd sums;  // X L X' above X D X'.
   Eigen::MatrixXd reduced;
@@ -23,7 +31,7 @@ Lpp::~Lpp() = default;
 void Lpp::weigh_edges(const Tensor& codes, double heat, ThreadPool& pool) {
   edges_.reshape(codes.size, kNeighbours.size());
   pool.for_each(codes.size.height, [&](int y, int) { edge_lengths(codes, y, edges_); });
-  double total = 1e-12;
+  double total = kTiny;
   long count = 0;
   for (int row = 0; heat > 0 && row < edges_.height() * edges_.channels(); ++row) {
     for (const float length : edges_.line(row)) {
@@ -55,7 +63,7 @@ void Lpp::sum_scatter(const Tensor& codes, ThreadPool& pool) {
                {.data = band.sums.data(), .stride = columns, .addend = band.sums.data()});
     }
   });
-  double degree = 1e-12;
+  double degree = kTiny;
   solver_->sums.setZero(columns, channels);
   for (const Band& band : bands_) {
     solver_->sums += Eigen::MatrixXf::Map(band.sums.data(), columns, channels).cast<double>();
@@ -70,8 +78,7 @@ void Lpp::solve(const Tensor& codes, const LppOptions& options, ThreadPool& pool
 
   Solver& s = *solver_;
   const int channels = codes.channels;
-  // Rounding in the float sums can reach a millionth of the largest variance.
-  const double floor = options.noise + 1e-6 * s.sums.bottomRows(channels).trace();
+  const double floor = options.noise + kRoundingError * s.sums.bottomRows(channels).trace();
   s.sums.topRows(channels).diagonal().array() += 2 * floor;
   s.sums.bottomRows(channels).diagonal().array() += floor;
   // With X D X' = C C', Eq. 5 becomes the ordinary problem of inv(C) X L X' inv(C').
@@ -87,9 +94,10 @@ void Lpp::solve(const Tensor& codes, const LppOptions& options, ThreadPool& pool
   s.cholesky.matrixU().solveInPlace(s.vectors);
   eigenvalues_.assign(s.eigen.eigenvalues().data(), s.eigen.eigenvalues().data() + kept);
   projection_.reset(channels, kept);
-  for_each_cell({kept, channels}, [&](int vector, int atom) {
-    projection_.at(atom, vector) = static_cast<float>(s.vectors(atom, vector));
-  });
+  for (int channel = 0; channel < channels; ++channel) {
+    for (int vector = 0; vector < kept; ++vector)
+      projection_.at(channel, vector) = static_cast<float>(s.vectors(channel, vector));
+  }
 }
 
 void Lpp::project(const Tensor& codes, ThreadPool& pool, Planes& map) {

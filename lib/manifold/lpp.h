@@ -43,6 +43,8 @@ class Lpp {
   void project(const Tensor& codes, ThreadPool& pool, Planes& map);
 
  private:
+  static constexpr size_t kBands = 8;  // Tasks in a picture, and so the most threads that can help.
+
   struct Solver;
   struct Band {
     Buffer<float> weighted;  // L X and D X, side by side, for one row of cells.
@@ -55,7 +57,7 @@ class Lpp {
 
   std::unique_ptr<Solver> solver_;
   Planes edges_;  // One channel for each of kNeighbours; 0 where the neighbour is outside.
-  std::array<Band, 8> bands_;
+  std::array<Band, kBands> bands_;
   std::vector<int32_t> cell_table_;
   std::vector<int32_t> channel_table_;
   std::vector<double> eigenvalues_;

@@ -13,8 +13,8 @@ ManifoldShape ManifoldShape::read(const Settings& settings) {
   shape.step = settings.integer("manifold.step", {1, 8, shape.step});
   shape.filters =
       settings.integer("manifold.filters", {1, shape.patch_length(), shape.patch_length()});
-  shape.lpp.eigenvectors =
-      settings.integer("manifold.eigenvectors", {1, shape.filters, std::min(20, shape.filters)});
+  shape.lpp.eigenvectors = settings.integer(
+      "manifold.eigenvectors", {1, shape.filters, std::min(shape.lpp.eigenvectors, shape.filters)});
   shape.lpp.heat = settings.number("manifold.heat", {0, 1000, shape.lpp.heat});
   shape.lpp.noise = settings.number("manifold.noise", {1e-8, 10, shape.lpp.noise});
   shape.blur = settings.number("map.blur", {0, 16, shape.blur});
@@ -45,7 +45,8 @@ ManifoldModel::ManifoldModel(const ModelFile& file)
 }
 
 double ManifoldModel::cost() const {
-  const double patches = shape_.blocks * 256.0 / (shape_.step * shape_.step);
+  constexpr double kBlockPixels = ManifoldShape::kBlockSide * ManifoldShape::kBlockSide;
+  const double patches = shape_.blocks * kBlockPixels / (shape_.step * shape_.step);
   return patches * shape_.filters * (shape_.patch_length() + 2 * shape_.filters);
 }
 
@@ -60,7 +61,7 @@ class ManifoldPredictor : public Predictor {
     encode(rgb, pool);
     lpp_.solve(codes_, shape_.lpp, pool);
     lpp_.project(codes_, pool, norms_);
-    finisher_.apply(norms_, map);
+    resampler_.apply(norms_, map);
     take_logarithm(map);
     rescale(map, static_cast<float>(shape_.power));
     exponentiate(map);
@@ -80,18 +81,18 @@ class ManifoldPredictor : public Predictor {
       patches_.push_back((first(size_.height) + y * step) * rgb.stride() + first(size_.width) +
                          x * step);
     });
-    values_.clear();
+    taps_.clear();
     for_each_cell({shape_.patch, shape_.patch}, [&](int x, int y) {
       for (int c = 0; c < 3; ++c)
-        values_.push_back(static_cast<int>(c * rgb.pitch()) + y * rgb.stride() + x);
+        taps_.push_back(static_cast<int>(c * rgb.pitch()) + y * rgb.stride() + x);
     });
-    const auto finish = [&](int side) {
+    const auto axis_filter = [&](int side) {
       const double begin = 0.5 - (first(side) + shape_.patch / 2.0) / step;
-      return gaussian_filter(side / 4, shape_.blur)
-          .after(
-              area_filter(count(side), side / 4, begin, begin + static_cast<double>(side) / step));
+      const int cells = side / ManifoldShape::kCellSide;
+      return gaussian_filter(cells, shape_.blur)
+          .after(area_filter(count(side), cells, begin, begin + static_cast<double>(side) / step));
     };
-    finisher_ = Resampler(finish(size_.width), finish(size_.height));
+    resampler_ = Resampler(axis_filter(size_.width), axis_filter(size_.height));
   }
 
   // Eq. 1, on the picture less its mean colour.
@@ -101,20 +102,20 @@ class ManifoldPredictor : public Predictor {
     for (const auto& flat : model_.flat_responses_) {
       bias_.push_back(-(flat[0] * mean[0] + flat[1] * mean[1] + flat[2] * mean[2]));
     }
-    multiply(Gathered<float>{rgb.row(0), patches_, values_}, model_.filters_.panels(),
+    multiply(Gathered<float>{rgb.row(0), patches_, taps_}, model_.filters_.panels(),
              {.data = codes_.at(0, 0), .stride = codes_.channels, .bias = bias_.data()}, pool);
   }
 
   const ManifoldModel& model_;
   const ManifoldShape& shape_;
   Size size_;
-  std::vector<int32_t> patches_;
-  std::vector<int32_t> values_;
+  std::vector<int32_t> patches_;  // The offset of each patch's corner in the picture.
+  std::vector<int32_t> taps_;     // The offset of each of a patch's values from its corner.
   std::vector<float> bias_;
   Tensor codes_;
   Lpp lpp_;
   Planes norms_;
-  Resampler finisher_;
+  Resampler resampler_;
 };
 
 std::unique_ptr<Predictor> ManifoldModel::make_predictor() const {

@@ -9,15 +9,18 @@ namespace saliency {
 
 /// The settings of a manifold model, from and to the keys "manifold.*" and "map.*".
 struct ManifoldShape {
-  int blocks = 192;  ///< The picture is about this many blocks of 16x16 pixels.
+  static constexpr int kBlockSide = 16;  ///< Pixels along a block's side.
+  static constexpr int kCellSide = 4;    ///< Pixels along the side of a cell of the map.
+
+  int blocks = 192;  ///< The picture is about this many blocks.
   int patch = 8;
   int step = 1;  ///< Pixels from one patch to the next.
   int filters = 192;
   LppOptions lpp;
-  double blur = 0;   ///< In cells of the map, which are a quarter of a block.
+  double blur = 0;   ///< In cells of the map.
   double power = 1;  ///< The blurred map is raised to this.
 
-  PictureSpec picture() const { return {blocks, 16, 16}; }
+  PictureSpec picture() const { return {blocks, kBlockSide, kBlockSide}; }
   /// Values in a patch, indexed [y][x][R, G, B].
   int patch_length() const { return 3 * patch * patch; }
 
@@ -40,7 +43,8 @@ class ManifoldModel : public Model {
 
   ManifoldShape shape_;
   PackedMatrix<float> filters_;
-  std::vector<std::array<float, 3>> flat_responses_;  // Of each filter to pure red, green and blue.
+  // Each filter's response to flat red, green and blue, for subtracting a picture's mean colour.
+  std::vector<std::array<float, 3>> flat_responses_;
 };
 
 }  // namespace saliency

@@ -8,8 +8,9 @@
 
 namespace saliency {
 
-/// Where people look whatever is shown. With u and v running from -1 to 1 across and down the
-/// picture, its logarithm is a weighted sum of u^2, v^2, v, u^2 v^2 and sqrt(u^2 + v^2 + 0.01).
+/// The centre bias: where people tend to look whatever is shown. With u and v running from -1 to 1
+/// across and down the picture, its logarithm is a weighted sum of u^2, v^2, v, u^2 v^2 and
+/// sqrt(u^2 + v^2 + 0.01). The 0.01 rounds off the tip of that cone.
 struct Prior {
   static constexpr int kTerms = 5;
   using Terms = std::array<float, kTerms>;

@@ -13,15 +13,15 @@ namespace saliency::HWY_NAMESPACE {
 namespace {
 
 constexpr int kPatches = kWidth == 16 ? 8 : 4;  // As many as the registers hold.
-constexpr int kPlaces = 16;
+constexpr int kElements = 16;                   // In a transformed 4x4 patch.
 
-// A few patches, which are transformed and multiplied within the first cache.
+// Collects a few patches, and transforms and multiplies them while they are in the L1 cache.
 class PatchGroup {
  public:
   PatchGroup(const Windows& windows, const Panels<Pair>& weights, const Product& out)
       : layout_(windows.layout()), padded_(windows.pairs().data), weights_(weights), out_(out) {
     for (int k = 0; k < layout_.items; ++k)
-      terms_[k] = k / kLanes * kPlaces * kPatches * kLanes + k % kLanes;
+      terms_[k] = k / kLanes * kElements * kPatches * kLanes + k % kLanes;
   }
 
   void add(int x, int y) {
@@ -50,13 +50,13 @@ class PatchGroup {
 
   HWY_INLINE void transform(int x, int y, Pair* to) const {
     // The last row or column may lie beyond the padding, but then so do the outputs that need it.
-    const int reach = layout_.shape.dilation;
-    const ptrdiff_t right = ptrdiff_t{reach} * layout_.cell_step;
-    const ptrdiff_t down = ptrdiff_t{reach} * layout_.row_step;
+    const int dilation = layout_.shape.dilation;
+    const ptrdiff_t right = ptrdiff_t{dilation} * layout_.cell_step;
+    const ptrdiff_t down = ptrdiff_t{dilation} * layout_.row_step;
     const std::array<ptrdiff_t, 4> columns{0, right, 2 * right,
-                                           x + reach < layout_.grid.width ? 3 * right : 0};
+                                           x + dilation < layout_.grid.width ? 3 * right : 0};
     const std::array<ptrdiff_t, 4> rows{0, down, 2 * down,
-                                        y + reach < layout_.grid.height ? 3 * down : 0};
+                                        y + dilation < layout_.grid.height ? 3 * down : 0};
     const Pair* corner =
         padded_ + ptrdiff_t{y} * layout_.row_step + ptrdiff_t{x} * layout_.cell_step;
     for (int k = 0, items = layout_.items; k < items; k += kWidth) {
@@ -83,20 +83,21 @@ class PatchGroup {
 
   template <int kVectors>
   HWY_NOINLINE void multiply(int column) const {
-    std::array<std::array<std::array<Vf, kPlaces>, kPatches>, kVectors> products;
+    std::array<std::array<std::array<Vf, kElements>, kPatches>, kVectors> products;
     const auto terms = std::span(terms_).first(layout_.items);
     const Pair* right = weights_.at(column);
-    for (ptrdiff_t place = 0; place < kPlaces; ++place) {
+    for (ptrdiff_t element = 0; element < kElements; ++element) {
       std::array<const Pair*, kPatches> left{};
       SALIENCY_UNROLL
-      for (int r = 0; r < kPatches; ++r) left[r] = values_.data() + (place * kPatches + r) * kLanes;
+      for (int r = 0; r < kPatches; ++r)
+        left[r] = values_.data() + (element * kPatches + r) * kLanes;
       Tile<kPatches, kVectors, Pair> tile;
-      tile.compute(left, terms, right + place * layout_.items * weights_.term_stride,
+      tile.compute(left, terms, right + element * layout_.items * weights_.term_stride,
                    weights_.term_stride);
       SALIENCY_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         SALIENCY_UNROLL
-        for (int r = 0; r < kPatches; ++r) products[v][r][place] = tile.sums[r][v].total();
+        for (int r = 0; r < kPatches; ++r) products[v][r][element] = tile.sums[r][v].total();
       }
     }
     for (int v = 0; v < kVectors; ++v) {
@@ -105,28 +106,28 @@ class PatchGroup {
     }
   }
 
-  HWY_INLINE void write(const std::array<Vf, kPlaces>& m, std::array<int, 2> corner,
+  HWY_INLINE void write(const std::array<Vf, kElements>& m, std::array<int, 2> corner,
                         const ColumnWriter& writer) const {
     const auto [width, height] = layout_.grid;
     const auto [x, y] = corner;
-    const int reach = layout_.shape.dilation;
+    const int dilation = layout_.shape.dilation;
     std::array<std::array<Vf, 2>, 4> down;
     SALIENCY_UNROLL
     for (int j = 0; j < 4; ++j) down[j] = times_a(m[j], m[4 + j], m[8 + j], m[12 + j]);
     SALIENCY_UNROLL
     for (int i = 0; i < 2; ++i) {
-      if (y + i * reach >= height) return;
+      if (y + i * dilation >= height) return;
       const auto row = times_a(down[0][i], down[1][i], down[2][i], down[3][i]);
-      const ptrdiff_t cell = ptrdiff_t{y + i * reach} * width + x;
+      const ptrdiff_t cell = ptrdiff_t{y + i * dilation} * width + x;
       writer.write(row[0], cell);
-      if (x + reach < width) writer.write(row[1], cell + reach);
+      if (x + dilation < width) writer.write(row[1], cell + dilation);
     }
   }
 
   static constexpr size_t kMostItems = WinogradConvolution::kMostChannels / 2;
 
-  // B' d B, by kLanes pairs of channels, then by place, then by patch.
-  alignas(kLanes * sizeof(Pair)) std::array<Pair, kMostItems * kPlaces * kPatches> values_;
+  // B' d B, by kLanes pairs of channels, then by element, then by patch.
+  alignas(kLanes * sizeof(Pair)) std::array<Pair, kMostItems * kElements * kPatches> values_;
   std::array<int32_t, kMostItems> terms_{};
   std::array<std::array<int, 2>, kPatches> corners_{};
   int count_ = 0;
@@ -139,12 +140,13 @@ class PatchGroup {
 // `top` is a multiple of twice the dilation. A patch's cells lie one dilation apart.
 void convolve_rows(const Windows& windows, int top, int bottom, const Panels<Pair>& weights,
                    const Product& out) {
-  const int reach = windows.layout().shape.dilation;
+  const int dilation = windows.layout().shape.dilation;
   PatchGroup group(windows, weights, out);
   for (int y = top; y < bottom; ++y) {
-    if (y / reach % 2 != 0) continue;
-    for (int first = 0; first < windows.size().width; first += 2 * reach) {
-      for (int x = first; x < std::min(first + reach, windows.size().width); ++x) group.add(x, y);
+    if (y / dilation % 2 != 0) continue;
+    for (int first = 0; first < windows.size().width; first += 2 * dilation) {
+      for (int x = first; x < std::min(first + dilation, windows.size().width); ++x)
+        group.add(x, y);
     }
   }
   group.flush();
@@ -165,14 +167,15 @@ WinogradConvolution::WinogradConvolution(std::span<const float> weights, int cha
       {{1, 0, 0}, {0.5F, 0.5F, 0.5F}, {0.5F, -0.5F, 0.5F}, {0, 0, 1}}};
   const size_t count = static_cast<size_t>(channels) * outputs;
   std::vector<float> transformed(16 * count);
-  for (int place = 0; place < 16; ++place) {
+  for (int element = 0; element < 16; ++element) {
     for (int tap = 0; tap < 9; ++tap) {
-      const float share = kG[place / 4][tap / 3] * kG[place % 4][tap % 3];
+      const float gain = kG[element / 4][tap / 3] * kG[element % 4][tap % 3];
       for (size_t i = 0; i < count; ++i)
-        transformed[place * count + i] += share * weights[tap * count + i];
+        transformed[element * count + i] += gain * weights[tap * count + i];
     }
   }
-  // Each place is summed on its own, over values that are sums of four.
+  // Each of the 16 elements is summed over the channels on its own, and each element of B' d B
+  // combines four inputs. These two facts bound the 32-bit sums.
   weights_ = ShortWeights(transformed, {.taps = 16,
                                         .channels = channels,
                                         .outputs = outputs,
@@ -184,9 +187,11 @@ void WinogradConvolution::apply(const Windows& windows, Product out, ThreadPool&
   out.gain = windows.unit();
   out.scale = weights_.scales.data();
   const int height = windows.size().height;
-  const int share = round_up(8, 2 * windows.layout().shape.dilation);
-  pool.for_each((height + share - 1) / share, [&](int item, int) {
-    SALIENCY_DISPATCH(convolve_rows)(windows, item * share, std::min((item + 1) * share, height),
+  constexpr int kLeastTaskRows = 8;  // Fewer balance the threads better, at more overhead.
+  const int task_rows = round_up(kLeastTaskRows, 2 * windows.layout().shape.dilation);
+  pool.for_each((height + task_rows - 1) / task_rows, [&](int item, int) {
+    SALIENCY_DISPATCH(convolve_rows)(windows, item * task_rows,
+                                     std::min((item + 1) * task_rows, height),
                                      weights_.pairs.panels(), out);
   });
 }

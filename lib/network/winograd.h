@@ -13,6 +13,7 @@ namespace saliency {
 /// A'[(G g G') . (B' d B)]A for each 3x3 filter g, and the sum over channels moves inside A.
 class WinogradConvolution {
  public:
+  /// The most input channels. It bounds the transformed patches, which are kept on the stack.
   static constexpr int kMostChannels = 128;
 
   /// `weights` is indexed [tap][channel][output].
@@ -22,7 +23,7 @@ class WinogradConvolution {
   void apply(const Windows& windows, Product out, ThreadPool& pool) const;
 
  private:
-  ShortWeights weights_;  // G g G', whose taps are the 16 places.
+  ShortWeights weights_;  // G g G', whose 4x4 elements are stored as 16 taps.
 };
 
 }  // namespace saliency

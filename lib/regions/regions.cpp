@@ -9,15 +9,22 @@
 namespace saliency {
 namespace {
 
+// A hill with a lower peak density is no region. Less finds fainter subjects, and more noise.
 constexpr float kLeastPeak = 1.3F;
-constexpr float kValley = 0.75F;  // A saddle above this share of the lower peak is no valley.
+// Two hills merge if their saddle is above this share of the lower peak. More splits more often.
+constexpr float kValley = 0.75F;
+// The focus is the centroid of what lies above this share of the peak. Less is steadier but vaguer.
+constexpr double kFocusLevel = 0.8;
 
-// Above 0 for regions that could be one thing, and the greater the more alike they are.
-double likeness(const Area& a, const Area& b) {
+// Scores two boxes as the same subject in two frames: their intersection over union, plus a term
+// for the nearness of their centres. Only a score above 0 is a match.
+double similarity(const Area& a, const Area& b) {
+  constexpr double kReach = 1.5;  // Boxes that do not overlap match within this many box sizes.
+  constexpr double kNearnessWeight = 0.2;  // More prefers a near box to one that overlaps well.
   const double common = a.intersection(b).extent();
   const double gap = std::hypot((a.left + a.right - b.left - b.right) / (a.width() + b.width()),
                                 (a.top + a.bottom - b.top - b.bottom) / (a.height() + b.height()));
-  return common / (a.extent() + b.extent() - common) + 0.2 * (1.5 - gap);
+  return common / (a.extent() + b.extent() - common) + kNearnessWeight * (kReach - gap);
 }
 
 }  // namespace
@@ -28,8 +35,9 @@ int HillFinder::root_of(int hill) {
   return hill;
 }
 
-// Lowers a water level through the cells. Hills appear in order of height, so of two the one with
-// the lower number is the higher.
+// A watershed from the top down. Each cell, highest first, joins the hill of its highest labelled
+// neighbour or starts a new one, and hills merge by union-find. Hills are numbered as they appear,
+// so a lower number means a higher peak.
 void HillFinder::flood(const Planes& map) {
   const int stride = map.width() + 2;
   labels_.assign(static_cast<size_t>(stride) * (map.height() + 2), -1);
@@ -38,19 +46,21 @@ void HillFinder::flood(const Planes& map) {
     const int place = (cell.y + 1) * stride + cell.x + 1;
     int own = -1;
     float uphill = -1;
-    for_each_cell({3, 3}, [&](int dx, int dy) {
-      const int label = labels_[place + (dy - 1) * stride + dx - 1];
-      if (label < 0) return;
-      const int other = root_of(label);
-      if (const int lower = std::max(own, other);
-          own >= 0 && own != other && cell.value > kValley * hills_[lower].peak) {
-        own = hills_[lower].parent = std::min(own, other);
+    for (int dy = -1; dy <= 1; ++dy) {
+      for (int dx = -1; dx <= 1; ++dx) {
+        const int label = labels_[place + dy * stride + dx];
+        if (label < 0) continue;
+        const int other = root_of(label);
+        if (const int lower = std::max(own, other);
+            own >= 0 && own != other && cell.value > kValley * hills_[lower].peak) {
+          own = hills_[lower].parent = std::min(own, other);
+        }
+        if (const float value = map.at(cell.x + dx, cell.y + dy); value > uphill) {
+          uphill = value;
+          own = root_of(other);
+        }
       }
-      if (const float value = map.at(cell.x + dx - 1, cell.y + dy - 1); value > uphill) {
-        uphill = value;
-        own = root_of(other);
-      }
-    });
+    }
     if (own < 0) {
       own = static_cast<int>(hills_.size());
       hills_.push_back({own, cell.value});
@@ -76,7 +86,7 @@ std::span<Region> HillFinder::find(const Density& density, const RegionOptions& 
       hill.box = {std::min<double>(hill.box.left, x), std::min<double>(hill.box.top, y),
                   std::max(hill.box.right, x + 1.0), std::max(hill.box.bottom, y + 1.0)};
     }
-    const double weight = std::max(value - 0.8 * hill.peak, 0.0);
+    const double weight = std::max(value - kFocusLevel * hill.peak, 0.0);
     hill.weight += weight;
     hill.focus = {hill.focus.x + weight * (x + 0.5), hill.focus.y + weight * (y + 0.5)};
   }
@@ -103,14 +113,14 @@ std::span<Region> HillFinder::find(const Density& density, const RegionOptions& 
 }
 
 void RegionFollower::assign_ids(std::span<Region> regions) {
-  // Pairs are made best first; a track is taken once its `unseen` is 0.
+  // Matches greedily, best pair first. A match resets the track's `unseen` to 0, marking it taken.
   while (true) {
     double best = 0;
     std::pair<Track*, Region*> pair{};
     for (Track& track : tracks_) {
       for (Region& region : regions) {
         const double score =
-            track.unseen > 0 && region.id == 0 ? likeness(track.region.area, region.area) : 0;
+            track.unseen > 0 && region.id == 0 ? similarity(track.region.area, region.area) : 0;
         if (score <= best) continue;
         best = score;
         pair = {&track, &region};
@@ -130,10 +140,12 @@ void RegionFollower::assign_ids(std::span<Region> regions) {
 std::span<const Region> RegionFollower::update(const Density* density, const RegionOptions& options,
                                                Step step) {
   constexpr double kPatience = 1;  // Seconds for which a lost region may come back under its id.
-  constexpr size_t kMostTracks = 256;
+  constexpr size_t kMostTracks = 256;  // Bounds the time that matching takes.
+  constexpr double kLeastStep = 1e-3;  // Keeps `unseen` above 0 for frames with the same time.
+  constexpr double kKeepLead = 0.8;    // The leader stays while it has this much of the top share.
   if (step.new_shot || tracks_.size() > kMostTracks) tracks_.clear();
   std::erase_if(tracks_, [](const Track& track) { return track.unseen > kPatience; });
-  for (Track& track : tracks_) track.unseen += std::max(step.seconds, 1e-3);
+  for (Track& track : tracks_) track.unseen += std::max(step.seconds, kLeastStep);
 
   const std::span<Region> regions =
       density != nullptr ? finder_.find(*density, options) : std::span<Region>();
@@ -141,7 +153,7 @@ std::span<const Region> RegionFollower::update(const Density* density, const Reg
   focus_.reset();
   if (regions.empty()) return regions;
   auto leader = std::ranges::find(regions, leader_, &Region::id);
-  if (leader == regions.end() || leader->share < 0.8 * regions.front().share)
+  if (leader == regions.end() || leader->share < kKeepLead * regions.front().share)
     leader = regions.begin();
   leader_ = leader->id;
   focus_ = leader->focus;

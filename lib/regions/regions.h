@@ -26,12 +26,12 @@ class HillFinder {
     int y;
   };
   struct Hill {
-    int parent;
+    int parent;  // The hill that it was merged into, or itself.
     float peak;
-    double mass = 0;
-    double weight = 0;
-    Point focus{0, 0};
-    Area box{1e9, 1e9, -1e9, -1e9};
+    double mass = 0;                 // The sum of its cells.
+    double weight = 0;               // The sum of the weights in `focus`.
+    Point focus{0, 0};               // A weighted sum of the positions near the peak.
+    Area box{1e9, 1e9, -1e9, -1e9};  // In cells. It starts inside out, so the first cell sets it.
   };
 
   void flood(const Planes& map);
@@ -55,7 +55,7 @@ class RegionFollower {
  private:
   struct Track {
     Region region;
-    double unseen = 0;  // Seconds.
+    double unseen = 0;  // Seconds since it was last matched.
   };
 
   void assign_ids(std::span<Region> regions);
