@@ -8,9 +8,10 @@
 
 namespace saliency {
 
-/// Draws a valid model's ICA filters, or its first dictionary, one tile each. An atom shows the
-/// edges that excite its HOG channels, beside its filter on the pixels if it has one. OMP's atoms
-/// are framed in orange where the read-out is positive and in blue where it is negative.
+/// Draws a valid model's ICA filters, its dictionary's atoms, or the filters of its network's first
+/// convolution, one tile each. A tile on features shows the edges that excite its HOG channels,
+/// beside its filter on the pixels if it has one. OMP's atoms are framed in orange where their
+/// weight in the map is positive and in blue where it is negative.
 cv::Mat atom_picture(const ModelFile& file);
 
 }  // namespace saliency

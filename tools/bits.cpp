@@ -18,6 +18,17 @@
 namespace saliency::tool {
 namespace {
 
+// Seconds between the frames whose PSNR is measured. Shorter is less noisy, and takes more memory.
+constexpr double kPsnrPeriod = 0.1;
+// Sides are multiples of this, so that GStreamer's I420 rows, chroma included, have no padding.
+constexpr int kSideMultiple = 8;
+// Keeps the PSNR of a lossless encoding finite.
+constexpr double kMinError = 1e-9;
+// How long to wait for a frame before looking on the bus for an error.
+constexpr GstClockTime kPollTime = GST_SECOND / 5;
+// The points of each rate-distortion curve. Each costs one more run of both encoders on each clip.
+constexpr std::array kQuantizers{26, 30, 34, 38};
+
 // The start of a clip as I420, with the gaze on the frames that are scored.
 struct Footage {
   Size size;
@@ -29,13 +40,13 @@ struct Footage {
       : rate(clip.rate) {
     const double shrink = std::min(1.0, most_width / clip.size.width);
     const auto side = [shrink](int pixels) {
-      return 8 * std::max(1, cvRound(pixels * shrink / 8));
+      return kSideMultiple * std::max(1, cvRound(pixels * shrink / kSideMultiple));
     };
     size = {side(clip.size.width), side(clip.size.height)};
     for (ClipReader reader(clip.path, clip.cadence());
          frames.size() < most_frames && reader.advance();)
       frames.push_back(to_i420(upright_image(reader.frame(), size), size));
-    for (const int frame : clip.watched_frames(0.1)) {
+    for (const int frame : clip.watched_frames(kPsnrPeriod)) {
       if (frame < std::ssize(frames))
         gaze[frame] =
             fixation_density(clip.points_during(frame), size, set.degree_of(clip) * shrink);
@@ -43,7 +54,7 @@ struct Footage {
   }
 };
 
-// Sends footage through some elements and collects what comes out.
+// Encodes footage with the given elements, decodes it again, and measures its size and quality.
 class Trial {
  public:
   explicit Trial(const std::string& elements) {
@@ -65,7 +76,7 @@ class Trial {
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
 
-  // Bytes against the gaze-weighted PSNR of luma, and against its plain PSNR.
+  // Returns the encoded size twice: with the gaze-weighted PSNR of luma, and with its plain PSNR.
   std::array<RatePoint, 2> run(const Footage& footage) {
     g_autoptr(GstElement) coded = gst_bin_get_by_name(GST_BIN(pipeline_), "coded");
     g_signal_connect(coded, "handoff",
@@ -75,8 +86,8 @@ class Trial {
                      this);
     gst_element_set_state(pipeline_, GST_STATE_PLAYING);
     feed(footage);
-    double weighted = 1e-9;
-    double plain = 1e-9;
+    double weighted = kMinError;
+    double plain = kMinError;
     for (size_t frame = 0; frame < footage.frames.size(); ++frame) {
       g_autoptr(GstSample) sample = pull();
       const auto gaze = footage.gaze.find(frame);
@@ -118,7 +129,7 @@ class Trial {
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline_), "out");
     g_autoptr(GstBus) bus = gst_element_get_bus(pipeline_);
     while (true) {
-      if (GstSample* sample = gst_app_sink_try_pull_sample(GST_APP_SINK(sink), GST_SECOND / 5))
+      if (GstSample* sample = gst_app_sink_try_pull_sample(GST_APP_SINK(sink), kPollTime))
         return sample;
       g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
       g_autoptr(GError) error = nullptr;
@@ -176,12 +187,11 @@ void bits(Options& options) {
   const DataSet set = read_clips(data, pool);
   report(set.summary());
 
-  constexpr std::array kQuantizers{26, 30, 34, 38};
   ClipTable table({"bits_at_equal_gaze_psnr", "bits_at_equal_plain_psnr"});
   for (const Stimulus& clip : set.stimuli) {
     const Footage footage(clip, set, static_cast<size_t>(frames), width);
     if (footage.gaze.empty()) continue;
-    // By measure of quality, then by encoder.
+    // Indexed by the kind of PSNR, then the encoder (x264enc first), then the quantizer.
     std::array<std::array<std::array<RatePoint, kQuantizers.size()>, 2>, 2> curves{};
     pool.for_each(2 * kQuantizers.size(), [&](int run, int) {
       const auto points =

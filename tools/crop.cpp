@@ -11,9 +11,9 @@ namespace saliency::tool {
 namespace {
 
 struct CropScores {
-  double kept = 0;
-  double kept_by_centre = 0;
-  double turns_per_second = 0;
+  double kept = 0;              // The share of the fixations that lie inside the window.
+  double kept_by_centre = 0;    // The same for a window that stays in the centre.
+  double turns_per_second = 0;  // How often the window reverses its direction.
 };
 
 double parse_aspect(const std::string& text) {
@@ -27,6 +27,7 @@ double parse_aspect(const std::string& text) {
   return width / height;
 }
 
+// Returns the window that saliencycrop would choose for each of the clip's frames.
 std::vector<Rect> follow(const Stimulus& clip, Size window, FrameAnalyser& analyser,
                          const CropOptions& options, double look_ahead) {
   CropPath path;
@@ -47,8 +48,8 @@ std::vector<Rect> follow(const Stimulus& clip, Size window, FrameAnalyser& analy
 
 std::optional<CropScores> score(const Stimulus& clip, const std::vector<Rect>& windows) {
   CropScores scores;
-  double looks = 0;
-  for (const int frame : clip.watched_frames(0.2)) {
+  double fixations = 0;
+  for (const int frame : clip.watched_frames(kScoringPeriod)) {
     if (frame >= std::ssize(windows)) break;
     const Rect& window = windows[frame];
     const Rect middle{(clip.size.width - window.width) / 2, (clip.size.height - window.height) / 2,
@@ -62,18 +63,18 @@ std::optional<CropScores> score(const Stimulus& clip, const std::vector<Rect>& w
       };
       scores.kept += holds(window);
       scores.kept_by_centre += holds(middle);
-      ++looks;
+      ++fixations;
     }
   }
-  if (looks == 0) return {};
+  if (fixations == 0) return {};
   int turns = 0;
-  int heading = 0;
+  int last_step = 0;
   for (size_t i = 1; i < windows.size(); ++i) {
     const int step = windows[i].x + windows[i].y - windows[i - 1].x - windows[i - 1].y;
-    turns += step * heading < 0 ? 1 : 0;
-    if (step != 0) heading = step;
+    turns += step * last_step < 0 ? 1 : 0;
+    if (step != 0) last_step = step;
   }
-  return CropScores{scores.kept / looks, scores.kept_by_centre / looks,
+  return CropScores{scores.kept / fixations, scores.kept_by_centre / fixations,
                     turns * clip.rate / static_cast<double>(windows.size())};
 }
 

@@ -68,10 +68,12 @@ int main(int argc, char** argv) {
     }
     static_cast<void>(std::setlocale(LC_CTYPE, ""));
 #ifdef __GLIBC__
-    // Else each picture's buffers go back to the kernel, and faulting them in again takes a third
-    // of the time.
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+    // Keep freed memory in the process. By default each picture's buffers go back to the kernel,
+    // and faulting them in again takes a third of the time.
+    constexpr int kLargestHeapBlock = 32 << 20;
+    constexpr int kMostFreeBytesKept = 128 << 20;
+    mallopt(M_MMAP_THRESHOLD, kLargestHeapBlock);
+    mallopt(M_TRIM_THRESHOLD, kMostFreeBytesKept);
 #endif
     cv::setNumThreads(0);  // The commands share out whole pictures among their own threads.
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);

@@ -24,9 +24,9 @@ class Options {
   void add(const std::string& name, const char* help, const char* placeholder,
            std::vector<std::string>& list);
   void add(const std::string& name, const char* help, double least, double most, double& number);
-  /// --force.
+  /// Adds --force.
   void add_force(bool& force);
-  /// --model, --center-bias and --smoothing.
+  /// Adds --model, --center-bias and --smoothing.
   void add_analysis(std::string& model, AnalyserOptions& analysis);
 
   /// Fills in the values and returns the other words. Throws Error; --help prints and exits.

@@ -17,7 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Checks every name before anything is written.
+// Names each picture's map. Throws Error, before anything is written, if a map would overwrite an
+// input or another map.
 std::vector<fs::path> output_paths(const std::vector<std::string>& images, const fs::path& folder,
                                    const std::string& model) {
   std::map<std::string, std::string> owners;
@@ -26,7 +27,7 @@ std::vector<fs::path> output_paths(const std::vector<std::string>& images, const
   std::vector<fs::path> paths;
   for (const std::string& image : images) {
     const fs::path& path = paths.emplace_back(folder / fs::path(image).stem().concat(".png"));
-    // Folded, because the folder may be on a file system that ignores letter case.
+    // The name is case-folded, because the folder may be on a file system that ignores letter case.
     if (const auto [owner, fresh] = owners.emplace(folded(path.filename().string()), image);
         !fresh) {
       throw InputError("{} and {} would both be written to {}", owner->second, image,

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Better now than after half an hour of training.
+// Refuses an output that cannot be written, so that a long run does not fail at its very end.
 void check_writable(const fs::path& output) {
   const fs::path folder = absolute(output).parent_path();
   if (is_directory(output)) throw InputError("cannot write {}: it is a folder", output.string());

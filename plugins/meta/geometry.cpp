@@ -15,15 +15,16 @@ bool follow_scale(const GstVideoMetaTransform& transform, GstBuffer* from,
   const GstVideoInfo& in = *transform.in_info;
   const GstVideoInfo& out = *transform.out_info;
   if (in.width <= 0 || in.height <= 0 || out.height <= 0) return false;
-  // Added borders are not told apart from stretching, so a change of the display aspect could be
-  // either.
+  // A change of the display aspect may mean stretching or added borders, and the transform does not
+  // say which. It is accepted only up to the pixels that rounding the new size can explain.
+  constexpr double kRoundingPixels = 2;
   const auto aspect = [](const GstVideoInfo& video) {
     return static_cast<double>(video.width) * std::max(video.par_n, 1) / video.height /
            std::max(video.par_d, 1);
   };
   const double change = std::abs(aspect(in) / aspect(out) - 1);
-  if (change * std::min(out.width, out.height) > 2) return false;
-  // Nor is it told whether the element applied a crop meta.
+  if (change * std::min(out.width, out.height) > kRoundingPixels) return false;
+  // The transform does not say either whether the element applied a crop meta.
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(from);
   if (crop != nullptr && (crop->x != 0 || crop->y != 0)) return false;
 
@@ -51,8 +52,9 @@ struct Run {
     const auto index = [&](double place) {
       return std::clamp((place - begin) / cell, 0.0, static_cast<double>(cells));
     };
-    first = static_cast<int>(std::floor(index(start) + 1e-3));
-    count = static_cast<int>(std::ceil(index(start + length) - 1e-3)) - first;
+    constexpr double kSliver = 1e-3;  // A cell that shows by less than this share is left out.
+    first = static_cast<int>(std::floor(index(start) + kSliver));
+    count = static_cast<int>(std::ceil(index(start + length) - kSliver)) - first;
     from = begin + first * cell - start;
     to = from + count * cell;
   }
@@ -68,7 +70,8 @@ struct Run {
 bool follow_matrix(const GstVideoMetaTransformMatrix& transform, GstBuffer*& map,
                    GstSaliencyMapInfo& info) {
   const auto& m = transform.matrix;
-  const auto zero = [](float value) { return std::abs(value) < 1e-6F; };
+  constexpr float kTolerance = 1e-6F;  // In floats, the cosine of a quarter turn is not quite 0.
+  const auto zero = [](float value) { return std::abs(value) < kTolerance; };
   const bool transposed = zero(m[0][0]) && zero(m[1][1]);
   // A grid of cells can follow flips and quarter turns, but not any other angle or perspective.
   if (!zero(m[2][0]) || !zero(m[2][1]) || zero(m[2][2]) ||

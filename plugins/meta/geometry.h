@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// How a map follows its frame through other elements. Each returns false if it cannot be placed.
+// Keeps a map aligned with its frame when another element scales, crops or turns the frame. Each
+// function updates `info`, or returns false if the map's place in the new frame is not certain.
 #pragma once
 
 #include <gst/saliency/saliency.h>

@@ -10,6 +10,7 @@
 
 namespace {
 
+// Returns the meta's map, or null if its fields are missing or invalid: anyone can write them.
 GstBuffer* read_fields(const GstStructure* fields, GstSaliencyMapInfo& info) {
   info = {.timestamp = GST_CLOCK_TIME_NONE};
   const GValue* value = gst_structure_get_value(fields, "map");
@@ -23,14 +24,16 @@ GstBuffer* read_fields(const GstStructure* fields, GstSaliencyMapInfo& info) {
   gst_structure_get_uint64(fields, "timestamp", &info.timestamp);
   gst_structure_get_uint(fields, "shot", &info.shot);
 
-  constexpr double kFar = 1e7;
-  const auto sound = [](int cells, double begin, double end) {
-    return cells >= 1 && cells <= GST_SALIENCY_MAP_MAX_SIDE && begin > -kFar && end < kFar &&
-           end - begin > 1e-3;
+  // Bounds on the map's rectangle, in pixels, that keep arithmetic on it finite.
+  constexpr double kMaxCoordinate = 1e7;
+  constexpr double kMinExtent = 1e-3;
+  const auto valid = [](int cells, double begin, double end) {
+    return cells >= 1 && cells <= GST_SALIENCY_MAP_MAX_SIDE && begin > -kMaxCoordinate &&
+           end < kMaxCoordinate && end - begin > kMinExtent;
   };
   GstBuffer* map = gst_value_get_buffer(value);
-  if (map == nullptr || !sound(info.width, info.left, info.right) ||
-      !sound(info.height, info.top, info.bottom))
+  if (map == nullptr || !valid(info.width, info.left, info.right) ||
+      !valid(info.height, info.top, info.bottom))
     return nullptr;
   const auto cells = static_cast<gsize>(info.width) * info.height;
   return cells <= GST_SALIENCY_MAP_MAX_CELLS && gst_buffer_get_size(map) == cells * sizeof(float)
@@ -38,7 +41,7 @@ GstBuffer* read_fields(const GstStructure* fields, GstSaliencyMapInfo& info) {
              : nullptr;
 }
 
-// The map goes along only where its place is certain.
+// Carries the map over to a buffer made from its frame, but only if its place there is certain.
 gboolean transform(GstBuffer* to, GstCustomMeta* meta, GstBuffer* from, GQuark type, gpointer data,
                    gpointer /*user_data*/) {
   GstSaliencyMapInfo info;
@@ -64,7 +67,7 @@ gboolean transform(GstBuffer* to, GstCustomMeta* meta, GstBuffer* from, GQuark t
 
 const GstMetaInfo* gst_saliency_meta_get_info(void) {
   static const GstMetaInfo* const info = [] {
-    // Not tagged colorspace, for which videoconvert would drop it.
+    // The colorspace tag is left out, because videoconvert drops metas that have it.
     std::array<const char*, 4> tags{GST_META_TAG_VIDEO_STR, GST_META_TAG_VIDEO_SIZE_STR,
                                     GST_META_TAG_VIDEO_ORIENTATION_STR, nullptr};
     const GstMetaInfo* known = gst_meta_get_info(GST_SALIENCY_META_NAME);
@@ -85,7 +88,7 @@ GstBuffer* gst_buffer_get_saliency_map(GstBuffer* frame, GstSaliencyMapInfo* inf
 void gst_buffer_set_saliency_map(GstBuffer* frame, GstBuffer* map, const GstSaliencyMapInfo* info) {
   g_return_if_fail(GST_IS_BUFFER(frame) && gst_buffer_is_writable(frame));
   g_return_if_fail(map == nullptr || info != nullptr);
-  // `map` may be the frame's own, which is about to be let go.
+  // `map` may be the frame's current map, which removing the old meta would free.
   g_autoptr(GstBuffer) held = map != nullptr ? gst_buffer_ref(map) : nullptr;
   while (GstMeta* old = gst_buffer_get_meta(frame, gst_saliency_meta_get_info()->api)) {
     old->flags = GST_META_FLAG_NONE;  // A pool may have locked it.

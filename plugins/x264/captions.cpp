@@ -14,8 +14,8 @@
 namespace saliency::gst {
 
 void add_captions(GstBuffer* frame, x264_sei_t& sei) {
-  constexpr int kRegisteredUserData = 4;
-  constexpr size_t kMostTriplets = 31;
+  constexpr int kRegisteredUserData = 4;  // H.264's SEI payload type for ITU-T T.35 data.
+  constexpr size_t kMostTriplets = 31;    // The count has five bits.
   gpointer state = nullptr;
   while (GstMeta* meta =
              gst_buffer_iterate_meta_filtered(frame, &state, GST_VIDEO_CAPTION_META_API_TYPE)) {

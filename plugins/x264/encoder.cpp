@@ -50,7 +50,8 @@ std::pair<std::vector<uint8_t>, std::vector<uint8_t>> Encoder::parameter_sets() 
     throw InputError("libx264 gives no headers: {}", last_error());
   std::pair<std::vector<uint8_t>, std::vector<uint8_t>> sets;
   for (const x264_nal_t& unit : std::span(units, count)) {
-    const auto body = std::span(unit.p_payload, unit.i_payload).subspan(4);
+    constexpr size_t kPrefixBytes = 4;  // The start code or the length.
+    const auto body = std::span(unit.p_payload, unit.i_payload).subspan(kPrefixBytes);
     if (unit.i_type == NAL_SPS) sets.first.assign(body.begin(), body.end());
     if (unit.i_type == NAL_PPS) sets.second.assign(body.begin(), body.end());
   }
@@ -96,8 +97,9 @@ std::optional<Encoder::Packet> Encoder::encode(const GstVideoFrame& frame, int f
     picture.img.i_stride[plane] = frame.info.stride[plane];
   }
   if (GST_VIDEO_INFO_IS_INTERLACED(&frame.info)) picture.i_pic_struct = field_structure(frame);
-  // Caps often leave the field order to the buffers. x264_encoder_reconfig() would set it for a
-  // frame that went in earlier, so each brings its own parameters, and with them the rate.
+  // The field order may change from buffer to buffer. x264_encoder_reconfig() would apply it to an
+  // earlier frame that is still queued, so each interlaced frame carries its own copy of the
+  // parameters. Changes of the rate reach libx264 in the same way.
   if (parameters_.b_interlaced != 0) {
     if (GST_VIDEO_FRAME_IS_INTERLACED(&frame))
       parameters_.b_tff = GST_VIDEO_FRAME_IS_TFF(&frame) ? 1 : 0;
@@ -113,9 +115,9 @@ std::optional<Encoder::Packet> Encoder::encode(const GstVideoFrame& frame, int f
   } else if (keyframe) {
     picture.i_type = X264_TYPE_IDR;
   }
-  // Interlaced coding rounds the rows of blocks up to an even number, so the last is given twice.
-  // libx264 has read them all by the time that it returns.
-  const auto last_row = offsets.last((parameters_.i_width + 15) / 16);
+  // Interlaced coding rounds the rows of blocks up to an even number, so the last row is repeated.
+  // libx264 reads the offsets before it returns, so one buffer serves every frame.
+  const auto last_row = offsets.last(macroblocks(parameters_.i_width));
   offsets_.assign(offsets.begin(), offsets.end());
   offsets_.insert(offsets_.end(), last_row.begin(), last_row.end());
   picture.prop.quant_offsets = offsets_.data();

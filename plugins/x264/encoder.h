@@ -39,7 +39,7 @@ class Encoder {
   int most_delayed_frames() const { return x264_encoder_maximum_delayed_frames(handle_.get()); }
 
   const RateSettings& rate() const { return rate_; }
-  /// Takes up a change of the bitrate, the buffer or the quantizer. Throws Error if it cannot.
+  /// Applies a change of the bitrate, the buffer or the quantizer. Throws Error if it cannot.
   void change_rate(const RateSettings& rate);
 
   /// `offsets` has one value for each 16x16 block. Returns an earlier frame's packet, if one is

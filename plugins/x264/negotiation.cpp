@@ -18,17 +18,25 @@
 namespace saliency::gst {
 namespace {
 
-constexpr int kDeep = X264_CSP_HIGH_DEPTH;
+// H.264's profile_idc values.
+constexpr int kBaseline = 66;
+constexpr int kMain = 77;
+constexpr int kHigh = 100;
+constexpr int kHigh10 = 110;
+constexpr int kHigh422 = 122;
+constexpr int kHigh444 = 244;
+
+constexpr int kHighDepth = X264_CSP_HIGH_DEPTH;
 constexpr std::array<InputFormat, 9> kFormats{
-    {{GST_VIDEO_FORMAT_I420, X264_CSP_I420, 8, 66},
-     {GST_VIDEO_FORMAT_YV12, X264_CSP_YV12, 8, 66},
-     {GST_VIDEO_FORMAT_NV12, X264_CSP_NV12, 8, 66},
-     {GST_VIDEO_FORMAT_NV21, X264_CSP_NV21, 8, 66},
-     {GST_VIDEO_FORMAT_Y42B, X264_CSP_I422, 8, 122},
-     {GST_VIDEO_FORMAT_Y444, X264_CSP_I444, 8, 244},
-     {GST_VIDEO_FORMAT_I420_10LE, X264_CSP_I420 | kDeep, 10, 110},
-     {GST_VIDEO_FORMAT_I422_10LE, X264_CSP_I422 | kDeep, 10, 122},
-     {GST_VIDEO_FORMAT_Y444_10LE, X264_CSP_I444 | kDeep, 10, 244}}};
+    {{GST_VIDEO_FORMAT_I420, X264_CSP_I420, 8, kBaseline},
+     {GST_VIDEO_FORMAT_YV12, X264_CSP_YV12, 8, kBaseline},
+     {GST_VIDEO_FORMAT_NV12, X264_CSP_NV12, 8, kBaseline},
+     {GST_VIDEO_FORMAT_NV21, X264_CSP_NV21, 8, kBaseline},
+     {GST_VIDEO_FORMAT_Y42B, X264_CSP_I422, 8, kHigh422},
+     {GST_VIDEO_FORMAT_Y444, X264_CSP_I444, 8, kHigh444},
+     {GST_VIDEO_FORMAT_I420_10LE, X264_CSP_I420 | kHighDepth, 10, kHigh10},
+     {GST_VIDEO_FORMAT_I422_10LE, X264_CSP_I422 | kHighDepth, 10, kHigh422},
+     {GST_VIDEO_FORMAT_Y444_10LE, X264_CSP_I444 | kHighDepth, 10, kHigh444}}};
 
 struct Profile {
   const char* name;
@@ -36,17 +44,17 @@ struct Profile {
   int idc;
 };
 
-// Richest first, but for the intra profiles, which cost the most bits.
-constexpr std::array<Profile, 10> kProfiles{{{"high-4:4:4", "high444", 244},
-                                             {"high-4:2:2", "high422", 122},
-                                             {"high-10", "high10", 110},
-                                             {"high", "high", 100},
-                                             {"main", "main", 77},
-                                             {"baseline", "baseline", 66},
-                                             {"constrained-baseline", "baseline", 66},
-                                             {"high-4:4:4-intra", "high444", 244},
-                                             {"high-4:2:2-intra", "high422", 122},
-                                             {"high-10-intra", "high10", 110}}};
+// In order of preference: the most capable first, and the costly intra profiles last.
+constexpr std::array<Profile, 10> kProfiles{{{"high-4:4:4", "high444", kHigh444},
+                                             {"high-4:2:2", "high422", kHigh422},
+                                             {"high-10", "high10", kHigh10},
+                                             {"high", "high", kHigh},
+                                             {"main", "main", kMain},
+                                             {"baseline", "baseline", kBaseline},
+                                             {"constrained-baseline", "baseline", kBaseline},
+                                             {"high-4:4:4-intra", "high444", kHigh444},
+                                             {"high-4:2:2-intra", "high422", kHigh422},
+                                             {"high-10-intra", "high10", kHigh10}}};
 
 constexpr std::array kLevels{"6.2", "6.1", "6",   "5.2", "5.1", "5",   "4.2", "4.1", "4",  "3.2",
                              "3.1", "3",   "2.2", "2.1", "2",   "1.3", "1.2", "1.1", "1b", "1"};
@@ -74,7 +82,9 @@ const GstStructure* option_for(const GstCaps* allowed, const InputFormat& format
   return nullptr;
 }
 
-// ISO/IEC 14496-15's AVCDecoderConfigurationRecord, for units with lengths of four bytes.
+// ISO/IEC 14496-15's AVCDecoderConfigurationRecord, for NAL units with four-byte lengths.
+// Its reserved bits are ones. Bytes 1 to 3 of the SPS are the profile, its constraints and the
+// level.
 Owned<GstBuffer> codec_data(std::span<const uint8_t> sps, std::span<const uint8_t> pps,
                             const InputFormat& format) {
   std::vector<uint8_t> record{1, sps[1], sps[2], sps[3], 0xFF};
@@ -85,7 +95,7 @@ Owned<GstBuffer> codec_data(std::span<const uint8_t> sps, std::span<const uint8_
   };
   add(0xE1, sps);
   add(1, pps);
-  if (sps[1] >= 100) {
+  if (sps[1] >= kHigh) {
     const int colourspace = format.colourspace & X264_CSP_MASK;
     const int chroma =
         1 + (colourspace >= X264_CSP_I422 ? 1 : 0) + (colourspace >= X264_CSP_I444 ? 1 : 0);

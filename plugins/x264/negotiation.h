@@ -14,22 +14,24 @@ namespace saliency::gst {
 
 struct InputFormat {
   GstVideoFormat format;
-  int colourspace;  ///< libx264's.
+  int colourspace;  ///< One of libx264's X264_CSP_* values.
   int depth;
-  int least_profile;  ///< The profile_idc that first carries it.
+  int least_profile;  ///< The lowest profile_idc that supports the format.
 };
 
 const InputFormat& input_format(GstVideoFormat format);
 
+/// What downstream's caps require of the stream.
 struct StreamLimits {
-  std::string profile;  ///< The richest that downstream takes.
+  std::string profile;  ///< The most capable profile that downstream takes.
   const char* x264_profile = nullptr;
   bool intra = false;
-  std::string level;  ///< The highest that downstream takes; empty if it names none.
+  std::string level;  ///< The highest level that downstream takes; empty if it names none.
   int level_idc = 0;
   bool byte_stream = false;
 };
 
+/// The caps of every stream that the encoder can produce, for its pad template.
 std::string h264_caps();
 
 /// The raw video that fits one of the profiles in `allowed`, or any profile if that is null.

@@ -18,6 +18,15 @@ namespace {
 const char* const kPlainOptions =
     "bframes=0:b-pyramid=none:weightb=0:8x8dct=0:subme=1:ref=3:weightp=0:qpmin=10:qpmax=51";
 
+// x264enc's default for the longest gap between keyframes. Longer saves bits and slows seeking.
+constexpr int64_t kKeyframeSeconds = 10;
+// The most consecutive B-frames that libx264 allows.
+constexpr int kMaxBframes = 16;
+// The frames that a B-pyramid needs in the decoded picture buffer.
+constexpr int kPyramidFrames = 4;
+// Enough to turn adaptive quantisation on, and too little to change a quantiser.
+constexpr float kNegligibleAqStrength = 1e-6F;
+
 void apply_options(const std::string& options, x264_param_t& parameters) {
   g_auto(GStrv) entries = g_strsplit(options.c_str(), ":", 0);
   for (char** entry = entries; *entry != nullptr; ++entry) {
@@ -72,6 +81,7 @@ void describe_picture(const GstVideoInfo& info, x264_param_t& parameters) {
   parameters.vui.i_transfer = static_cast<int>(gst_video_transfer_function_to_iso(colour.transfer));
   parameters.vui.i_colmatrix = static_cast<int>(gst_video_color_matrix_to_iso(colour.matrix));
   parameters.vui.b_fullrange = colour.range == GST_VIDEO_COLOR_RANGE_0_255;
+  // The numbers are H.264's chroma_sample_loc_type.
   if (info.chroma_site == GST_VIDEO_CHROMA_SITE_JPEG) parameters.vui.i_chroma_loc = 1;
   if (info.chroma_site == GST_VIDEO_CHROMA_SITE_COSITED) parameters.vui.i_chroma_loc = 2;
   if (info.chroma_site == GST_VIDEO_CHROMA_SITE_V_COSITED) parameters.vui.i_chroma_loc = 3;
@@ -83,7 +93,7 @@ void describe_picture(const GstVideoInfo& info, x264_param_t& parameters) {
   parameters.i_fps_num = info.fps_n;
   parameters.i_fps_den = info.fps_d;
   parameters.i_keyint_max = static_cast<int>(
-      std::clamp<int64_t>(int64_t{10} * info.fps_n / info.fps_d, 1, X264_KEYINT_MAX_INFINITE));
+      std::clamp<int64_t>(kKeyframeSeconds * info.fps_n / info.fps_d, 1, X264_KEYINT_MAX_INFINITE));
 }
 
 const x264_level_t* level_of(const StreamLimits& limits) {
@@ -104,7 +114,7 @@ void apply_limits(const StreamLimits& limits, x264_param_t& parameters) {
   const x264_level_t* level = level_of(limits);
   if (level == nullptr) return;
   const int64_t blocks =
-      int64_t{(parameters.i_width + 15) / 16} * ((parameters.i_height + 15) / 16);
+      int64_t{macroblocks(parameters.i_width)} * macroblocks(parameters.i_height);
   if (blocks > level->frame_size ||
       (parameters.b_vfr_input == 0 &&
        blocks * parameters.i_fps_num / parameters.i_fps_den > level->mbps)) {
@@ -114,11 +124,12 @@ void apply_limits(const StreamLimits& limits, x264_param_t& parameters) {
   parameters.i_level_idc = level->level_idc;
   parameters.i_frame_reference =
       static_cast<int>(std::clamp<int64_t>(level->dpb / blocks, 1, parameters.i_frame_reference));
-  if (level->dpb / blocks < 4) parameters.i_bframe_pyramid = X264_B_PYRAMID_NONE;
+  if (level->dpb / blocks < kPyramidFrames) parameters.i_bframe_pyramid = X264_B_PYRAMID_NONE;
   if (level->frame_only != 0) parameters.b_interlaced = parameters.b_fake_interlaced = 0;
 }
 
-void make_offsets_count(Pass pass, x264_param_t& parameters) {
+// Makes sure that libx264 will apply per-block quantiser offsets, or throws Error.
+void enable_quant_offsets(Pass pass, x264_param_t& parameters) {
   if (pass >= Pass::kFirst)
     throw InputError("encoding in several passes is not supported; use pass=cbr or pass=qual");
   if (pass == Pass::kQuant || parameters.rc.i_rc_method == X264_RC_CQP ||
@@ -127,10 +138,10 @@ void make_offsets_count(Pass pass, x264_param_t& parameters) {
         "at a constant quantiser libx264 cannot spend bits by attention; use pass=qual for "
         "constant quality");
   }
-  // Offsets ride on adaptive quantisation. Where that is off, it is turned on too weakly to matter.
+  // libx264 applies the offsets only as part of adaptive quantisation, so that must be on.
   if (parameters.rc.i_aq_mode == X264_AQ_NONE || parameters.rc.f_aq_strength <= 0) {
     parameters.rc.i_aq_mode = X264_AQ_VARIANCE;
-    parameters.rc.f_aq_strength = 1e-6F;
+    parameters.rc.f_aq_strength = kNegligibleAqStrength;
   }
 }
 
@@ -161,7 +172,8 @@ std::optional<ImpliedCounts> implied_counts(const EncoderSettings& settings) {
   } catch (const Error&) {
     return {};
   }
-  return ImpliedCounts{std::clamp(parameters.i_bframe, 0, 16), std::max(parameters.i_threads, 0)};
+  return ImpliedCounts{std::clamp(parameters.i_bframe, 0, kMaxBframes),
+                       std::max(parameters.i_threads, 0)};
 }
 
 void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info,
@@ -172,7 +184,7 @@ void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info,
     parameters.i_keyint_max = settings.key_int_max.value_or(0);
   parameters.analyse.b_psnr = 0;
 
-  make_offsets_count(settings.pass, parameters);
+  enable_quant_offsets(settings.pass, parameters);
   parameters.rc.i_rc_method = settings.pass == Pass::kQual ? X264_RC_CRF : X264_RC_ABR;
   apply_rate(settings.rate, limits, parameters);
   apply_limits(limits, parameters);

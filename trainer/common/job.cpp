@@ -29,13 +29,14 @@ Random Job::random(uint32_t purpose, uint64_t item) const {
 }
 
 void Job::progress(const std::string& stage, int done, int total, const std::string& note) {
+  constexpr std::chrono::seconds kReportPeriod{5};  // Shorter gives a longer log.
   const auto now = Clock::now();
   if (stage != stage_) {
     stage_ = stage;
     stage_first_ = done;
     stage_start_ = last_report_ = now;
   }
-  if (done < total && now - last_report_ < std::chrono::seconds(5)) return;
+  if (done < total && now - last_report_ < kReportPeriod) return;
   last_report_ = now;
   const double spent = std::chrono::duration<double>(now - stage_start_).count();
   const auto left = std::lround(spent / std::max(done - stage_first_, 1) * (total - done));
@@ -59,7 +60,7 @@ std::optional<ModelFile> Job::restore(const std::string& stage) const {
 }
 
 void Job::save(const std::string& stage, const std::function<ModelFile()>& state) {
-  // While catching up with a resumed run, its own checkpoint is the further one.
+  // A resumed run repeats the earlier stages, which must not overwrite its later checkpoint.
   if (restored_ && !restore(stage)) return;
   restored_.reset();
   if (!checkpoints_ || Clock::now() - last_save_ < checkpoints_->period) return;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-// What every stage of a training run shares.
+// What the stages of a training run share: threads, random numbers, the log and checkpoints.
 #pragma once
 
 #include <chrono>
@@ -17,7 +17,7 @@ namespace saliency {
 
 using Random = std::mt19937_64;
 
-/// Draws evenly from [low, high).
+/// Draws uniformly from [low, high).
 inline double uniform(Random& random, double low, double high) {
   return low + (high - low) * std::generate_canonical<double, 53>(random);
 }
@@ -40,9 +40,11 @@ class Job {
   ThreadPool& pool() { return pool_; }
   void log(const std::string& line) const { log_(line); }
 
-  /// `fingerprint` stands for the recipe and the data; a checkpoint of another run is refused.
+  /// Starts the run. `fingerprint` identifies the recipe and the data, so that a checkpoint of
+  /// another run can be refused.
   void begin(uint64_t seed, const std::string& fingerprint);
   /// A generator that depends only on the seed and these numbers, never on the order of work.
+  /// Each stage has its own `purpose`; `item` tells apart its pictures, blocks or steps.
   Random random(uint32_t purpose, uint64_t item = 0) const;
 
   /// Says, every few seconds, how far a stage is and how long it has left.
@@ -53,7 +55,7 @@ class Job {
 
   /// The state that `stage` saved in the run that is being resumed.
   std::optional<ModelFile> restore(const std::string& stage) const;
-  /// Saves what `state` returns, if the last save is a period ago.
+  /// Saves what `state` returns, unless the last save was less than a period ago.
   void save(const std::string& stage, const std::function<ModelFile()>& state);
 
  private:
@@ -64,7 +66,7 @@ class Job {
   uint64_t seed_ = 0;
   std::string fingerprint_;
   std::string stage_;
-  int stage_first_ = 0;
+  int stage_first_ = 0;  // The stage's first `done`, which is not 0 in a resumed run.
   Clock::time_point stage_start_;
   Clock::time_point last_report_;
   Clock::time_point last_save_ = Clock::now();

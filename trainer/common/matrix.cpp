@@ -36,25 +36,27 @@ Matrix row_products(const Matrix& a, const Matrix& b, ThreadPool& pool) {
 }
 
 Matrix column_products(const Matrix& a, const Matrix& b, ThreadPool& pool) {
-  constexpr int kShares = 16;  // Fixed, so that the sums do not depend on the number of threads.
+  // The most partial sums, and so the most threads that can help. It is fixed, so that the rounding
+  // does not depend on the number of threads.
+  constexpr int kMaxParts = 16;
   const int columns = round_up(static_cast<int>(b.cols()), kLanes);
-  const int shares = std::clamp(chunks_of(a), 1, kShares);
-  std::vector<Matrix> sums(shares, Matrix::Zero(a.cols(), columns));
-  pool.for_each(shares, [&](int share, int) {
+  const int parts = std::clamp(chunks_of(a), 1, kMaxParts);
+  std::vector<Matrix> sums(parts, Matrix::Zero(a.cols(), columns));
+  pool.for_each(parts, [&](int part, int) {
     Matrix right = Matrix::Zero(kChunk, columns);
     std::vector<int32_t> rows;
     std::vector<int32_t> terms;
     const auto width = static_cast<int>(a.cols());
-    for (int chunk = share; chunk < chunks_of(a); chunk += shares) {
+    for (int chunk = part; chunk < chunks_of(a); chunk += parts) {
       const Eigen::Index first = Eigen::Index{chunk} * kChunk;
       const int count = rows_of(a, chunk);
       right.topLeftCorner(count, b.cols()) = b.middleRows(first, count);
       multiply({&a(first, 0), ramp(rows, width, 1), ramp(terms, count, width)},
                Panels<float>{right.data(), columns, columns},
-               {.data = sums[share].data(), .stride = columns, .addend = sums[share].data()});
+               {.data = sums[part].data(), .stride = columns, .addend = sums[part].data()});
     }
   });
-  for (int share = 1; share < shares; ++share) sums[0] += sums[share];
+  for (int part = 1; part < parts; ++part) sums[0] += sums[part];
   return sums[0].leftCols(b.cols());
 }
 

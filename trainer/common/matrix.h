@@ -11,7 +11,7 @@
 
 namespace saliency {
 
-/// One sample or atom a row.
+/// Each row is one sample, atom or filter.
 using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 inline std::span<const float> values_of(const Matrix& matrix) {
@@ -30,10 +30,10 @@ inline void read_matrix(const ModelFile& file, const std::string& name, Matrix& 
       matrix.data());
 }
 
-/// A B', for two matrices with rows of one length.
+/// A B' (' transposes): the dot product of each row of `a` with each row of `b`.
 Matrix row_products(const Matrix& a, const Matrix& b, ThreadPool& pool);
 
-/// A' B, for two matrices with as many rows as each other.
+/// A' B: the dot product of each column of `a` with each column of `b`.
 Matrix column_products(const Matrix& a, const Matrix& b, ThreadPool& pool);
 
 }  // namespace saliency

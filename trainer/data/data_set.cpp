@@ -22,6 +22,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Seconds skipped at the start of a clip, when gaze has not yet reacted to what is shown.
+constexpr double kSettlingTime = 0.4;
+// Frames skipped at the end of a clip.
+constexpr int kSkippedLastFrames = 2;
+// Fixations that must be in progress for a frame to be used. More give a less noisy ground truth on
+// fewer frames. Several messages spell this number out.
+constexpr size_t kMinViewers = 5;
+// The visual angles, in degrees, that are assumed where a data set gives none. Larger ones mean
+// fewer pixels in a degree, and so a sharper fixation density.
+constexpr double kClipWidthDegrees = 40;
+constexpr double kPictureLongSideDegrees = 30;
+// Far more than any real dataset.ini holds.
+constexpr size_t kMaxIniBytes = 1 << 20;
+
 // The entries of a folder, found by the names that people type for them.
 class Folder {
  public:
@@ -66,14 +80,15 @@ class Folder {
   std::multimap<std::string, fs::path> by_stem_;
 };
 
-// The folder's own dataset.ini, or else what is built in about the public set of that name.
+// Reads a set's credit, terms and degree from its own dataset.ini, or else from the built-in entry
+// for the public set with the folder's name.
 DataSet describe(const fs::path& folder) {
   DataSet set;
   const auto own = Folder(folder).any_of({"dataset.ini"});
   set.folder = folder;
   set.name = canonical(folder).filename().string();
   const std::string bytes =
-      own ? read_file(*own, 1 << 20) : std::string(preset_file("datasets.ini").value_or(""));
+      own ? read_file(*own, kMaxIniBytes) : std::string(preset_file("datasets.ini").value_or(""));
   const std::string group = own ? "dataset" : folded(set.name.substr(0, set.name.find('-')));
   try {
     const CheckedSettings settings(parse_key_file(decode_text(bytes)));
@@ -97,7 +112,7 @@ fs::path find_stimuli(const fs::path& folder, bool clips) {
   return Folder(folder).any_of({usual, "stimuli"}).value_or(folder / usual);
 }
 
-// One picture a stimulus, black but for the pixels that were fixated.
+// Reads a folder with one image for each stimulus, which is black except at the fixated pixels.
 Gaze read_fixation_images(const fs::path& folder, std::map<std::string, Size>& sizes) {
   Gaze gaze;
   for (const fs::path& path : list_images(folder)) {
@@ -109,7 +124,10 @@ Gaze read_fixation_images(const fs::path& folder, std::map<std::string, Size>& s
     cv::findNonZero(marks, points);
     const auto touching = static_cast<size_t>(std::ranges::count_if(
         points, [&](cv::Point at) { return at.x > 0 && marks.at<uint8_t>(at.y, at.x - 1) != 0; }));
-    if (touching > 8 && touching > points.size() * 3 / 4) {
+    // An image in which over three quarters of the marks touch is a blurred map, unless they are
+    // so few that they may touch by chance.
+    constexpr size_t kChanceTouches = 8;
+    if (touching > kChanceTouches && touching > points.size() * 3 / 4) {
       throw InputError("{} is a blurred map; a fixation image marks single pixels",
                        path.filename().string());
     }
@@ -121,21 +139,31 @@ Gaze read_fixation_images(const fs::path& folder, std::map<std::string, Size>& s
   return gaze;
 }
 
+// Refuses coordinates that are fractions of the picture's size, in all of the data or in a part of
+// it. `origin` is the number that the file gives to the first pixel.
 void refuse_fractions(const Gaze& gaze, float origin) {
+  // Fractions reach a little past 1 where gaze leaves the picture.
+  constexpr float kMaxFraction = 1.5F;
+  // Hardly anyone looks inside the first pixel, so only two fixations, and one more in this many,
+  // may lie there.
+  constexpr size_t kFixationsPerStray = 500;
   size_t all = 0;
   size_t small = 0;
-  size_t fractional = 0;  // No one looks inside the first pixel, so even a few give a part away.
+  size_t fractional = 0;
   for (const Viewing& viewing : gaze.viewings) {
     for (const Fixation& fixation : viewing.fixations) {
       ++all;
-      small += std::abs(fixation.x + origin) < 1.5F && std::abs(fixation.y + origin) < 1.5F ? 1 : 0;
+      small += std::abs(fixation.x + origin) < kMaxFraction &&
+                       std::abs(fixation.y + origin) < kMaxFraction
+                   ? 1
+                   : 0;
       fractional += std::min(fixation.x, fixation.y) + origin > 0 &&
                             std::max(fixation.x, fixation.y) + origin < 1
                         ? 1
                         : 0;
     }
   }
-  if (small > all / 2 || fractional > 2 + all / 500) {
+  if (small > all / 2 || fractional > 2 + all / kFixationsPerStray) {
     throw InputError(
         "x and y lie in 0..1, so they are not pixels; multiply them by each picture's width and "
         "height");
@@ -146,8 +174,8 @@ void refuse_fractions(const Gaze& gaze, float origin) {
 std::vector<Stimulus> match(const Gaze& gaze, const Folder& files,
                             const std::map<std::string, Size>& sizes) {
   std::map<fs::path, Stimulus> found;
-  std::map<fs::path, std::string>
-      folders;  // As the first name for each file that has one spells it.
+  // The folder in the first name that led to each file, to catch a/1.png and b/1.png being merged.
+  std::map<fs::path, std::string> folders;
   for (const Viewing& viewing : gaze.viewings) {
     try {
       const fs::path path = files.find(viewing.name);
@@ -172,7 +200,8 @@ std::vector<Stimulus> match(const Gaze& gaze, const Folder& files,
   return stimuli;
 }
 
-// Returns the number of fixations that were off the picture.
+// Reads the stimulus's size and timing from its file, and removes the fixations that lie off the
+// picture. Returns how many those were.
 size_t measure(Stimulus& stimulus, const DataSet& set) {
   const Size expected = stimulus.size;
   if (set.clips) {
@@ -247,16 +276,18 @@ Points Stimulus::points_during(int frame) const {
 std::vector<int> Stimulus::watched_frames(double period) const {
   std::vector<int> watched;
   for (int i = 0;; ++i) {
-    const auto frame = static_cast<int>(0.4 * rate + i * std::max(period * rate, 1.0) + 1e-6);
-    if (frame >= frames - 2) return watched;
-    if (points_during(frame).size() >= 5) watched.push_back(frame);
+    constexpr double kRoundingSlack = 1e-6;  // Keeps 5.9999999 from becoming frame 5.
+    const auto frame =
+        static_cast<int>(kSettlingTime * rate + i * std::max(period * rate, 1.0) + kRoundingSlack);
+    if (frame >= frames - kSkippedLastFrames) return watched;
+    if (points_during(frame).size() >= kMinViewers) watched.push_back(frame);
   }
 }
 
 double DataSet::degree_of(const Stimulus& stimulus) const {
   if (degree > 0) return degree;
-  return clips ? stimulus.size.width / 40.0
-               : std::max(stimulus.size.width, stimulus.size.height) / 30.0;
+  return clips ? stimulus.size.width / kClipWidthDegrees
+               : std::max(stimulus.size.width, stimulus.size.height) / kPictureLongSideDegrees;
 }
 
 std::vector<fs::path> DataSet::files() const {
@@ -273,7 +304,7 @@ std::string DataSet::summary() const {
                                  stimuli.size(), clips ? "clips" : "pictures",
                                  count_fixations(*this), empty, off_screen);
   for (const Stimulus& stimulus : stimuli) {
-    if (clips && stimulus.watched_frames(0.2).empty())
+    if (clips && stimulus.watched_frames(kScoringPeriod).empty())
       text += fmt::format(", {} (never five viewers at once)", stimulus.path.filename().string());
   }
   return text;

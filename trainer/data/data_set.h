@@ -18,6 +18,10 @@ namespace saliency {
 /// Places in a picture, in fractions of its width and height.
 using Points = std::vector<cv::Point2f>;
 
+/// Seconds between the frames on which a clip is scored. Shorter takes longer, and scores the same
+/// fixations more often.
+inline constexpr double kScoringPeriod = 0.2;
+
 /// A picture or clip with the fixations that fell on it.
 struct Stimulus {
   std::filesystem::path path;
@@ -32,9 +36,10 @@ struct Stimulus {
   Size shown_size(double pixels) const;
 
   Points points() const;
-  /// Those of the fixations that are in progress during a frame of a clip.
+  /// The places of the fixations that are in progress during a frame of a clip.
   Points points_during(int frame) const;
-  /// A frame every `period` seconds from 0.4 s on, but for those that fewer than five are watching.
+  /// The frames that have enough gaze to score or train on: one every `period` seconds, leaving out
+  /// the clip's very start and end, and frames with too few fixations in progress.
   std::vector<int> watched_frames(double period) const;
 };
 
@@ -47,10 +52,10 @@ struct DataSet {
   double degree = 0;  ///< Pixels in a degree of visual angle, or 0 if that is not known.
   bool clips = false;
   std::vector<Stimulus> stimuli;
-  size_t empty = 0;  ///< Fixations left out, for either cause.
-  size_t off_screen = 0;
+  size_t empty = 0;       ///< Fixations left out because they have no coordinates.
+  size_t off_screen = 0;  ///< Fixations left out because they lie off their picture.
 
-  /// A degree in a stimulus's pixels; where it is not known, a share of the picture that is usual.
+  /// The pixels in a degree of visual angle, estimated from the stimulus's size if not known.
   double degree_of(const Stimulus& stimulus) const;
   /// Every file that was read.
   std::vector<std::filesystem::path> files() const;
@@ -69,7 +74,7 @@ std::vector<Still> stills_of(std::span<const DataSet> sets);
 /// Reads and checks a whole data set. Throws Error, naming the file and cause.
 DataSet read_data_set(const std::filesystem::path& folder, ThreadPool& pool);
 
-/// The same if the folder has gaze; else its pictures, without fixations or sizes.
+/// Like read_data_set(), but a folder without gaze gives its pictures, without fixations or sizes.
 DataSet read_pictures(const std::filesystem::path& folder, ThreadPool& pool);
 
 }  // namespace saliency

@@ -21,17 +21,21 @@ struct Fixation {
 /// Everyone's fixations on one picture or clip.
 struct Viewing {
   std::string name;
-  int line = 0;  ///< Where a table first names it.
+  int line = 0;  ///< The line of the table that first names it, or 0 if there is no table.
   std::vector<Fixation> fixations;
 };
 
+/// A data set's fixations as read, before they are matched to the files of their stimuli.
 struct Gaze {
   bool clips = false;
   std::vector<Viewing> viewings;
-  size_t empty = 0;  ///< Fixations left out for want of coordinates.
+  size_t empty = 0;  ///< Fixations left out because they have no coordinates.
 };
 
 /// The largest fixation table or MATLAB file.
 inline constexpr size_t kMaxTableBytes = size_t{256} << 20;
+
+/// A bound on coordinates and times that is far beyond any real one, yet fits a float and an int.
+inline constexpr double kMaxTableValue = 1e9;
 
 }  // namespace saliency

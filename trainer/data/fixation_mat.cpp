@@ -88,6 +88,7 @@ std::string text_of(const matvar_t* value) {
   if (value->class_type != MAT_C_CHAR || length_of(value) == 0)
     throw InputError("img must be a file name");
   const std::string bytes(static_cast<const char*>(value->data), value->nbytes);
+  // Two-byte characters are UTF-16, which decode_text() recognises by a byte order mark.
   return decode_text(value->data_size == 2 ? "\xFF\xFE" + bytes : bytes);
 }
 
@@ -97,7 +98,7 @@ void add_subject(const Record& subject, Viewing& viewing, size_t& empty) {
   if (xs.size() != ys.size())
     throw InputError("{} has {} fix_x and {} fix_y", viewing.name, xs.size(), ys.size());
   for (size_t i = 0; i < xs.size(); ++i) {
-    if (std::abs(xs[i]) < 1e9 && std::abs(ys[i]) < 1e9) {
+    if (std::abs(xs[i]) < kMaxTableValue && std::abs(ys[i]) < kMaxTableValue) {
       viewing.fixations.push_back({static_cast<float>(xs[i] - 1), static_cast<float>(ys[i] - 1)});
     } else {
       ++empty;
@@ -105,6 +106,7 @@ void add_subject(const Record& subject, Viewing& viewing, size_t& empty) {
   }
 }
 
+// Inflates a variable and discards the result, to check its size and its checksum.
 void check_compressed(std::string_view variable) {
   z_stream stream{.next_in = reinterpret_cast<const Bytef*>(variable.data()),
                   .avail_in = static_cast<uInt>(variable.size())};
@@ -120,9 +122,10 @@ void check_compressed(std::string_view variable) {
   if (result != Z_STREAM_END) throw InputError("the file is damaged: its checksum is wrong");
 }
 
-// matio returns what it could read of a cut-off or damaged variable, and says nothing.
+// Checks that a version 5 file is complete, because matio silently returns what it could read of a
+// truncated or damaged variable.
 void check_whole(std::string_view file) {
-  constexpr size_t kHeader = 128;
+  constexpr size_t kHeader = 128;  // Its last two bytes are "IM" in a little-endian file.
   const bool swapped = file.at(kHeader - 2) != 'I';
   std::array<uint32_t, 2> tag{};  // A variable's type and length.
   for (file.remove_prefix(kHeader); file.size() >= sizeof tag; file.remove_prefix(tag[1])) {

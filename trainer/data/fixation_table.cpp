@@ -20,8 +20,11 @@ namespace {
 
 using Row = std::vector<std::string>;
 
+// How many lines are searched for the header, since exports may begin with notes.
 constexpr int kMostTitleLines = 100;
+// Further cells are dropped, which bounds the memory that one row can take.
 constexpr size_t kMostColumns = 4096;
+// A day: the longest plausible time, which helps to tell a decimal mark from a thousands separator.
 constexpr double kLongestMs = 24 * 3600e3;
 
 // Feeds libcsv a line at a time, so that each row comes with its line number.
@@ -107,13 +110,15 @@ struct Header {
   int line = 0;
   Row cells;
   bool clips = false;
-  size_t name = 0;
-  std::vector<size_t> numbers;  // x and y; for clips, then start_ms and duration_ms.
+  size_t name = 0;  // The column of the file names.
+  std::vector<size_t>
+      numbers;  // The columns of x and y, and for clips of start_ms and duration_ms.
 
+  // The largest plausible value in the column `numbers[number]`.
   static double most(size_t number) { return number < 2 ? kMaxFrameSide : kLongestMs; }
 };
 
-// "Start (ms)" and "start_ms" are one name.
+// Normalises a column's name, so that "Start (ms)" matches "start_ms".
 std::string column_key(const std::string& cell) {
   std::string key = folded(cell);
   std::erase_if(key, [](char letter) {
@@ -186,7 +191,7 @@ void for_each_row(std::string_view text, const Header& header,
   }
 }
 
-// Nothing if the row has no coordinates.
+// Returns nothing if the row has no coordinates.
 std::optional<Fixation> read_fixation(const Row& row, const Header& header,
                                       const TableNumbers& numbers) {
   std::array<double, 4> values{};
@@ -194,7 +199,7 @@ std::optional<Fixation> read_fixation(const Row& row, const Header& header,
     const auto value = numbers.read(row[header.numbers[i]]);
     if (!value && i < 2) return {};
     if (!value) throw InputError("{} is empty", header.cells[header.numbers[i]]);
-    values[i] = std::clamp(*value, -1e9, 1e9);
+    values[i] = std::clamp(*value, -kMaxTableValue, kMaxTableValue);
   }
   if (values[3] < 0) throw InputError("the duration is negative");
   return Fixation{static_cast<float>(values[0]), static_cast<float>(values[1]),

@@ -19,18 +19,18 @@ constexpr std::array kMissing{"", ".", "-", "na", "n/a", "#n/a", "nan", "null", 
 // The cell's value if `decimal` is its decimal mark, with digits grouped in threes or not at all.
 std::optional<double> value_with(std::string_view cell, char decimal) {
   std::string plain;
-  if (cell.starts_with("\u2212")) {
+  if (cell.starts_with("\u2212")) {  // The Unicode minus sign, which takes three bytes.
     plain = "-";
     cell.remove_prefix(3);
   }
-  const std::array<std::string_view, 5> groupers{decimal == '.' ? "," : ".", " ", "'", "\u00A0",
-                                                 "\u202F"};
-  int digits = 0;  // Since the start or the last group mark.
+  const std::array<std::string_view, 5> separators{decimal == '.' ? "," : ".", " ", "'", "\u00A0",
+                                                   "\u202F"};
+  int digits = 0;  // Since the start or the last thousands separator.
   bool grouped = false;
   while (!cell.empty() && cell.front() != decimal) {
     const auto* const mark =
-        std::ranges::find_if(groupers, [&](auto text) { return cell.starts_with(text); });
-    if (mark == groupers.end()) {
+        std::ranges::find_if(separators, [&](auto text) { return cell.starts_with(text); });
+    if (mark == separators.end()) {
       digits += g_ascii_isdigit(cell.front()) ? 1 : 0;
       plain += cell.front();
       cell.remove_prefix(1);
@@ -52,7 +52,7 @@ std::optional<double> value_with(std::string_view cell, char decimal) {
 void TableNumbers::observe(std::string_view cell, double most) {
   if (cell.find_first_of(".,") == std::string_view::npos) return;
   const std::array readings{value_with(cell, '.'), value_with(cell, ',')};
-  doubtful_ += readings[0] && readings[1] ? 1 : 0;
+  ambiguous_ += readings[0] && readings[1] ? 1 : 0;
   for (size_t mark = 0; mark < 2; ++mark) {
     const std::optional<double>& other = readings[1 - mark];
     proven_[mark] |= readings[mark] && !other;
@@ -72,7 +72,7 @@ std::optional<double> TableNumbers::read(std::string_view cell) const {
   }
   if (!point || !comma || *point == *comma) return point ? point : comma;
   const auto decimal = [this](size_t mark) {
-    return proven_[mark] || 2 * favoured_[mark] > doubtful_;
+    return proven_[mark] || 2 * favoured_[mark] > ambiguous_;
   };
   if (decimal(0) != decimal(1)) return decimal(0) ? point : comma;
   if (delimiter_ == ',' && !decimal(1) && cell.find(',') == std::string_view::npos) return point;

@@ -9,8 +9,18 @@
 namespace saliency {
 namespace {
 
-constexpr uint32_t kPurpose = 3;
+constexpr uint32_t kPurpose = 3;  // Selects this stage's random numbers; see Job::random().
 const char* const kStage = "ICA";
+
+// Samples whose largest principal variance is below this are refused as flat.
+constexpr double kMinVariance = 1e-8;
+// Whitening raises smaller variances to this share of the largest. That keeps the filters finite
+// where nothing varies, as in the colour of gray pictures.
+constexpr double kVarianceFloor = 1e-7;
+// Keeps the inverse square root of a singular matrix finite.
+constexpr double kEigenvalueFloor = 1e-20;
+// Learning stops once 1 - |cos| of each filter's turn in a round is less. Lower takes more rounds.
+constexpr float kTolerance = 1e-6F;
 
 using Solver = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>;
 
@@ -18,11 +28,13 @@ Matrix whitening(const Matrix& centred, int count, ThreadPool& pool) {
   const Solver solver(column_products(centred, centred, pool).cast<double>() /
                       static_cast<double>(centred.rows()));
   const double largest = solver.eigenvalues().maxCoeff();
-  if (largest < 1e-8)
+  if (largest < kMinVariance)
     throw InputError("the pictures are flat, so there is nothing to learn from them");
-  // The floor keeps the filters finite where nothing varies, as in the colour of gray pictures.
-  const Eigen::VectorXd gains =
-      solver.eigenvalues().tail(count).cwiseMax(1e-7 * largest).cwiseSqrt().cwiseInverse();
+  const Eigen::VectorXd gains = solver.eigenvalues()
+                                    .tail(count)
+                                    .cwiseMax(kVarianceFloor * largest)
+                                    .cwiseSqrt()
+                                    .cwiseInverse();
   return (gains.asDiagonal() * solver.eigenvectors().rightCols(count).transpose()).cast<float>();
 }
 
@@ -32,7 +44,7 @@ Matrix decorrelated(const Matrix& rows) {
   const Solver solver(w.lazyProduct(w.transpose()));
   const Eigen::MatrixXd root =
       solver.eigenvectors() *
-      solver.eigenvalues().cwiseMax(1e-20).cwiseSqrt().cwiseInverse().asDiagonal();
+      solver.eigenvalues().cwiseMax(kEigenvalueFloor).cwiseSqrt().cwiseInverse().asDiagonal();
   return (root * (solver.eigenvectors().transpose() * w)).cast<float>();
 }
 
@@ -60,12 +72,12 @@ Matrix learn_ica(Matrix samples, int count, int rounds, Job& job) {
     responses = responses.array().tanh();
     Eigen::RowVectorXf squares = Eigen::RowVectorXf::Zero(count);
     for (const auto& row : responses.rowwise()) squares += row.cwiseAbs2();
-    const Eigen::VectorXf slopes = 1 - squares.transpose().array() / total;
+    const Eigen::VectorXf mean_derivatives = 1 - squares.transpose().array() / total;
     const Matrix next = decorrelated(column_products(responses, samples, pool) / total -
-                                     slopes.asDiagonal() * rotation);
+                                     mean_derivatives.asDiagonal() * rotation);
     const float turn = 1 - next.cwiseProduct(rotation).rowwise().sum().cwiseAbs().minCoeff();
     rotation = next;
-    round = turn < 1e-6F ? rounds : round + 1;
+    round = turn < kTolerance ? rounds : round + 1;
     job.progress(kStage, round, rounds, fmt::format("largest turn {:.1e}", turn));
     job.save(kStage, [&] {
       ModelFile state{{}, {{"rotation", tensor_of(rotation)}}};

@@ -8,6 +8,18 @@
 namespace saliency {
 namespace {
 
+// Two atoms whose |cosine| is higher count as duplicates. Lower replaces more atoms each round.
+constexpr float kMaxCoherence = 0.99F;
+// A sample with a smaller squared error is already explained, so it does not become an atom.
+constexpr float kMinError = 1e-10F;
+// A refitted atom with a smaller squared length has no direction, so the old one is kept.
+constexpr float kMinSquaredNorm = 1e-20F;
+// Noise on the first atoms, so that they differ where a sample is drawn twice or is zero.
+constexpr double kInitialNoise = 1e-3;
+// Avoids 0 / 0 when all the samples are zero.
+constexpr double kEpsilon = 1e-30;
+
+// A sample whose code includes a given atom, and that atom's coefficient in it.
 struct Use {
   int sample;
   float value;
@@ -22,7 +34,7 @@ void refit(std::vector<Use>& uses, Matrix::RowXpr atom, Matrix& residual) {
     energy += use.value * use.value;
   }
   fitted += energy * atom;
-  if (fitted.squaredNorm() < 1e-20F) return;
+  if (fitted.squaredNorm() < kMinSquaredNorm) return;
   fitted.normalize();
   const float overlap = fitted.dot(atom);
   for (const Use& use : uses) {
@@ -32,6 +44,7 @@ void refit(std::vector<Use>& uses, Matrix::RowXpr atom, Matrix& residual) {
   atom = fitted;
 }
 
+// Replaces unused and duplicate atoms with the samples that have the largest errors.
 void replace_wasted(const Matrix& samples, const Matrix& residual,
                     const std::vector<std::vector<Use>>& uses, Matrix& atoms, ThreadPool& pool) {
   const Eigen::VectorXf errors = residual.rowwise().squaredNorm();
@@ -40,8 +53,8 @@ void replace_wasted(const Matrix& samples, const Matrix& residual,
   std::ranges::stable_sort(worst, [&](int a, int b) { return errors[a] > errors[b]; });
   const Matrix gram = row_products(atoms, atoms, pool);
   auto next = worst.begin();
-  for (int k = 0; k < atoms.rows() && next != worst.end() && errors[*next] > 1e-10F; ++k) {
-    const bool repeated = k > 0 && gram.row(k).head(k).cwiseAbs().maxCoeff() > 0.99F;
+  for (int k = 0; k < atoms.rows() && next != worst.end() && errors[*next] > kMinError; ++k) {
+    const bool repeated = k > 0 && gram.row(k).head(k).cwiseAbs().maxCoeff() > kMaxCoherence;
     if (repeated || uses[k].empty()) atoms.row(k) = samples.row(*next++).normalized();
   }
 }
@@ -69,8 +82,8 @@ Matrix initial_atoms(const Matrix& samples, int count, Random& random) {
   std::ranges::shuffle(order, random);
   Matrix atoms(count, samples.cols());
   for (int k = 0; k < count; ++k) {
-    // A little noise tells apart the atoms of a sample that is drawn twice, or is zero.
-    for (float& value : atoms.row(k)) value = static_cast<float>(uniform(random, -1e-3, 1e-3));
+    for (float& value : atoms.row(k))
+      value = static_cast<float>(uniform(random, -kInitialNoise, kInitialNoise));
     atoms.row(k) += samples.row(order[k % order.size()]).normalized();
     atoms.row(k).normalize();
   }
@@ -90,7 +103,7 @@ double ksvd_round(const Matrix& samples, Matrix& atoms, int sparsity, ThreadPool
   for (int k = 0; k < atoms.rows(); ++k) refit(uses[k], atoms.row(k), residual);
   replace_wasted(samples, residual, uses, atoms, pool);
   return residual.rowwise().squaredNorm().cast<double>().sum() /
-         (samples.rowwise().squaredNorm().cast<double>().sum() + 1e-30);
+         (samples.rowwise().squaredNorm().cast<double>().sum() + kEpsilon);
 }
 
 }  // namespace saliency

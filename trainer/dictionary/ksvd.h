@@ -13,7 +13,7 @@ namespace saliency {
 
 using SparseCodes = std::vector<std::vector<Coefficient>>;
 
-/// Tensor each sample by OMP over atoms of unit length.
+/// Codes each sample by orthogonal matching pursuit (OMP) over atoms of unit length.
 SparseCodes sparse_codes(const Matrix& samples, const Matrix& atoms, int sparsity,
                          ThreadPool& pool);
 

@@ -9,15 +9,22 @@
 namespace saliency {
 namespace {
 
-constexpr uint32_t kPurpose = 2;
+constexpr uint32_t kPurpose = 2;  // Selects this stage's random numbers; see Job::random().
 const char* const kStage = "LC-KSVD";
+
+// The label consistency target between blocks of one class at different scales. At 1 the scales
+// would not be told apart; at 0 they would be as distinct as the classes.
+constexpr double kOtherScaleTarget = 0.5;
+// Bounds the weight of an atom that lies almost wholly in the label columns of the stacked problem.
+constexpr float kMinAtomNorm = 1e-3F;
 
 int first_atom(int block, int blocks, int atoms) {
   return block * atoms / blocks;
 }
 
-// Z' of Eq. 5, one sample a row. All the rows of U in a block are alike, so one column, scaled by
-// the root of their number, gives the same objective. The labels are centred, as the codes are.
+// Builds Z' of Eq. 5. Each row is a sample's window, its label consistency targets U and its label.
+// U is equal for all the atoms of a block, so one column for each block, scaled by the square root
+// of its number of atoms, gives the same objective. The targets are centred, as the codes are.
 Matrix stack_targets(WindowSamples samples, int atoms, const LcksvdOptions& options) {
   const auto blocks = static_cast<int>(samples.windows.size());
   const Eigen::Index length = samples.windows[0].cols();
@@ -32,8 +39,8 @@ Matrix stack_targets(WindowSamples samples, int atoms, const LcksvdOptions& opti
       if (2L * other / blocks != 2 * block / blocks) continue;  // The other class.
       const int size = first_atom(other + 1, blocks, atoms) - first_atom(other, blocks, atoms);
       part.col(length + other)
-          .setConstant(
-              static_cast<float>((other == block ? 1 : 0.5) * std::sqrt(options.alpha * size)));
+          .setConstant(static_cast<float>((other == block ? 1 : kOtherScaleTarget) *
+                                          std::sqrt(options.alpha * size)));
     }
     part.rightCols(1) = samples.labels[block] * std::sqrt(options.beta);
     first += windows.rows();
@@ -57,7 +64,9 @@ Matrix ridge(const SparseCodes& codes, Eigen::Index atoms, const Matrix& targets
   return normal.llt().solve(right).cast<float>();
 }
 
-Matrix start_blocks(const WindowSamples& samples, const OmpShape& shape, int rounds, Job& job) {
+// Learns each block's atoms by plain K-SVD on that block's samples.
+Matrix initial_dictionary(const WindowSamples& samples, const OmpShape& shape, int rounds,
+                          Job& job) {
   const auto blocks = static_cast<int>(samples.windows.size());
   Matrix atoms(shape.atoms, samples.windows[0].cols());
   job.for_each("K-SVD by block", blocks, [&](int block, int) {
@@ -89,7 +98,7 @@ LcksvdOptions LcksvdOptions::read(const Settings& recipe) {
 LabelledDictionary learn_lcksvd(WindowSamples samples, const OmpShape& shape,
                                 const LcksvdOptions& options, Job& job) {
   const std::optional<ModelFile> saved = job.restore(kStage);
-  const Matrix start = start_blocks(samples, shape, saved ? 0 : options.block_rounds, job);
+  const Matrix start = initial_dictionary(samples, shape, saved ? 0 : options.block_rounds, job);
   const Eigen::Index length = start.cols();
   const Matrix stacked = stack_targets(std::move(samples), shape.atoms, options);
 
@@ -114,7 +123,7 @@ LabelledDictionary learn_lcksvd(WindowSamples samples, const OmpShape& shape,
     });
   }
 
-  const Eigen::VectorXf norms = atoms.leftCols(length).rowwise().norm().cwiseMax(1e-3F);
+  const Eigen::VectorXf norms = atoms.leftCols(length).rowwise().norm().cwiseMax(kMinAtomNorm);
   return {norms.cwiseInverse().asDiagonal() * atoms.leftCols(length),
           atoms.col(atoms.cols() - 1).cwiseQuotient(norms) / std::sqrt(options.beta)};
 }

@@ -14,7 +14,19 @@
 namespace saliency {
 namespace {
 
-constexpr uint32_t kPurpose = 4;
+constexpr uint32_t kPurpose = 4;  // Selects this stage's random numbers; see Job::random().
+
+// The blur of the fixations in cells: just enough to share each among the cells around it.
+constexpr double kFixationSigma = 0.5;
+// Steps of Newton's method for the prior. More take longer and end nearer to the maximum.
+constexpr int kNewtonSteps = 20;
+// Longer steps are cut to this length. Shorter overshoots less, but needs more steps.
+constexpr double kMaxStepLength = 2;
+// The L2 penalty that keeps the Hessian invertible. More pulls the fit towards a uniform density.
+constexpr double kRidge = 1e-3;
+// The range that ManifoldShape::read() accepts for "map.power".
+constexpr double kMinPower = 0.01;
+constexpr double kMaxPower = 16;
 
 void read_picture(const Still& still, const PictureSpec& spec, Picture& picture) {
   const cv::Mat image = read_image(still.stimulus->path);
@@ -34,20 +46,25 @@ Matrix sample_patches(const ManifoldRecipe& recipe, const std::vector<Still>& st
       const auto left = static_cast<int>(random() % (picture.rgb.width() - side + 1));
       const auto top = static_cast<int>(random() % (picture.rgb.height() - side + 1));
       float* value = &patches(row, 0);
-      for_each_cell({side, side}, [&](int x, int y) {
-        for (int c = 0; c < 3; ++c) *value++ = picture.rgb.at(left + x, top + y, c);
-      });
+      for (int y = 0; y < side; ++y) {
+        for (int x = 0; x < side; ++x) {
+          for (int c = 0; c < 3; ++c) *value++ = picture.rgb.at(left + x, top + y, c);
+        }
+      }
     }
   });
   return patches;
 }
 
-// The prior's terms and the log of the map, for each cell of one picture.
+// The density is modelled as a softmax over the cells of a weighted sum of the prior's terms and
+// the log of the map. The weights are the unknowns; the last one is the map's power.
 constexpr int kUnknowns = Prior::kTerms + 1;
 using Unknowns = Eigen::Matrix<double, kUnknowns, 1>;
+
+// What one picture contributes to the likelihood.
 struct Evidence {
-  Eigen::Matrix<float, kUnknowns, Eigen::Dynamic> terms;
-  Unknowns at_fixations;
+  Eigen::Matrix<float, kUnknowns, Eigen::Dynamic> terms;  // One column for each cell.
+  Unknowns at_fixations;  // The mean of the terms over the fixations.
 };
 
 Evidence gather_evidence(const Still& still, const Model& model, Predictor& predictor) {
@@ -57,7 +74,7 @@ Evidence gather_evidence(const Still& still, const Model& model, Predictor& pred
   Planes map;
   predictor.predict(scene, 0, alone, map);
   take_logarithm(map);
-  const cv::Mat truth = fixation_density(still.stimulus->points(), map.size(), 0.5);
+  const cv::Mat truth = fixation_density(still.stimulus->points(), map.size(), kFixationSigma);
   Evidence evidence{{kUnknowns, map.size().area()}, Unknowns::Zero()};
   for_each_cell(map.size(), [&](int x, int y) {
     auto cell = evidence.terms.col(y * map.width() + x);
@@ -72,21 +89,21 @@ Evidence gather_evidence(const Still& still, const Model& model, Predictor& pred
 Unknowns maximise_likelihood(const std::vector<Evidence>& pictures) {
   using Square = Eigen::Matrix<double, kUnknowns, kUnknowns>;
   Unknowns unknowns = Unknowns::Zero();
-  for (int step = 0; step < 20; ++step) {
-    constexpr double kRidge = 1e-3;
-    Unknowns slope = -kRidge * unknowns;
-    Square curvature = kRidge * Square::Identity();
+  for (int step = 0; step < kNewtonSteps; ++step) {
+    Unknowns gradient = -kRidge * unknowns;
+    Square negative_hessian = kRidge * Square::Identity();
     for (const Evidence& picture : pictures) {
       const Eigen::MatrixXd terms = picture.terms.cast<double>();
-      Eigen::VectorXd share = terms.transpose() * unknowns;
-      share = (share.array() - share.maxCoeff()).exp();
-      share /= share.sum();
-      const Unknowns expected = terms * share;
-      slope += picture.at_fixations - expected;
-      curvature += terms * share.asDiagonal() * terms.transpose() - expected * expected.transpose();
+      Eigen::VectorXd density = terms.transpose() * unknowns;
+      density = (density.array() - density.maxCoeff()).exp();
+      density /= density.sum();
+      const Unknowns expected = terms * density;
+      gradient += picture.at_fixations - expected;
+      negative_hessian +=
+          terms * density.asDiagonal() * terms.transpose() - expected * expected.transpose();
     }
-    const Unknowns change = curvature.llt().solve(slope);
-    unknowns += change / std::max(1.0, change.norm() / 2);
+    const Unknowns change = negative_hessian.llt().solve(gradient);
+    unknowns += change / std::max(1.0, change.norm() / kMaxStepLength);
   }
   return unknowns;
 }
@@ -106,7 +123,7 @@ void fit_prior(std::vector<Still> stills, ManifoldShape shape, ModelFile& file, 
   });
   const Eigen::VectorXf fitted = maximise_likelihood(evidence).cast<float>();
   file.tensors["prior"] = {{Prior::kTerms}, {fitted.data(), fitted.data() + Prior::kTerms}};
-  shape.power = std::clamp(shape.power * fitted[Prior::kTerms], 0.01, 16.0);
+  shape.power = std::clamp(shape.power * fitted[Prior::kTerms], kMinPower, kMaxPower);
   shape.write(file.metadata);
 }
 

@@ -13,8 +13,8 @@ namespace saliency {
 /// A recipe of the kind "manifold".
 struct ManifoldRecipe {
   ManifoldShape shape;
-  int patches = 120000;
-  int rounds = 100;
+  int patches = 120000;  ///< How many patches ICA learns from, over all the pictures.
+  int rounds = 100;      ///< The most rounds of ICA.
   /// Whether to fit a centre prior, and the map's power, to the likelihood of the fixations. They
   /// are fitted only on data with gaze; without any, the model has no prior.
   bool fit_prior = false;

@@ -13,8 +13,9 @@
 namespace saliency {
 namespace {
 
-constexpr uint32_t kPurpose = 1;
+constexpr uint32_t kPurpose = 1;  // Selects this stage's random numbers; see Job::random().
 
+// One picture's windows and labels for one block.
 struct Drawn {
   std::vector<float> windows;
   std::vector<float> labels;
@@ -36,9 +37,11 @@ std::array<std::vector<Cell>, 2> candidates(const cv::Mat& truth, double share, 
   std::array<std::vector<Cell>, 2> classes{
       {{cells.begin(), cells.begin() + count}, {cells.end() - count, cells.end()}}};
   std::ranges::shuffle(classes[0], random);
-  // Sorting by an exponential variate over the weight draws in proportion to the weight.
+  // Sorting by an exponential variate divided by the density is weighted sampling without
+  // replacement.
+  constexpr double kEpsilon = 1e-9;  // Avoids dividing by a density of zero.
   for (Cell& cell : classes[1])
-    cell.key = static_cast<float>(-std::log1p(-uniform(random, 0, 1)) / (cell.key + 1e-9));
+    cell.key = static_cast<float>(-std::log1p(-uniform(random, 0, 1)) / (cell.key + kEpsilon));
   std::ranges::stable_sort(classes[1], {}, &Cell::key);
   return classes;
 }

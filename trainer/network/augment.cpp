@@ -8,7 +8,35 @@
 #include "media/pictures.h"
 
 namespace saliency {
+namespace {
 
+// Tries at finding a crop that keeps most of the fixations. With fewer, more views stay uncropped.
+constexpr int kCropAttempts = 8;
+// The least analysis size, in blocks, to which cropping and zooming may shrink a view.
+constexpr int kMinBlocks = 4;
+
+// How far the colour varies either way at augment.colour = 1. Wider ranges teach the network to
+// ignore more of such changes, but show it less natural pictures.
+constexpr double kLogGainRange = 0.3;
+constexpr double kOffsetRange = 0.06;
+constexpr double kCurveRange = 0.5;
+constexpr double kLogSaturationRange = 0.4;
+constexpr double kTintRange = 0.07;
+// Subtracted from the log gain, so that fewer views have their highlights clipped.
+constexpr double kLogGainBias = 0.1;
+// The share of views that lose their saturation altogether.
+constexpr double kGrayShare = 0.04;
+
+// A blurred view is scaled down by a factor in this range, and up again. Lower loses more detail.
+constexpr double kMinBlurScale = 0.5;
+constexpr double kMaxBlurScale = 0.9;
+// The range of JPEG qualities. Lower gives stronger blocking and ringing.
+constexpr double kMinJpegQuality = 30;
+constexpr double kMaxJpegQuality = 90;
+
+}  // namespace
+
+// One random choice of every augmentation. Both frames of a moving example get the same one.
 struct Augmenter::View {
   Rect rect;
   int blocks = 0;
@@ -16,20 +44,20 @@ struct Augmenter::View {
   bool mirror = false;
   double angle = 0;
   float gain = 1;
-  float lift = 0;
-  float bend = 0;
+  float offset = 0;
+  float curve = 0;  // Brightens or darkens the mid-tones, as a gamma does.
   float saturation = 1;
   std::array<float, 3> tint{1, 1, 1};
-  double softening = 1;
-  int quality = 0;
+  double blur_scale = 1;
+  int jpeg_quality = 0;  // 0 for no JPEG.
 
   View(Size size, const Points& points, int usual_blocks, const Augmentation& options,
        Random& random) {
-    const auto vary = [&](double reach) { return uniform(random, -reach, reach); };
+    const auto vary = [&](double range) { return uniform(random, -range, range); };
     // The window must keep enough of the fixations to learn from.
     rect = {0, 0, size.width, size.height};
     double kept = 1;
-    for (int attempt = 0; attempt < 8 && options.crop < 1; ++attempt) {
+    for (int attempt = 0; attempt < kCropAttempts && options.crop < 1; ++attempt) {
       const double width = uniform(random, options.crop, 1);
       const double height = uniform(random, options.crop, 1);
       const cv::Rect2d window(uniform(random, 0, 1 - width), uniform(random, 0, 1 - height), width,
@@ -42,37 +70,44 @@ struct Augmenter::View {
       kept = width * height;
       break;
     }
-    // Cropping alone would only ever enlarge, so half of it is taken as a smaller picture.
-    blocks =
-        std::max(4, cvRound(usual_blocks * std::sqrt(kept) * std::pow(1 + options.zoom, vary(2))));
+    // At a fixed analysis size a crop would always magnify, so the size shrinks with the square
+    // root of the area kept. `blocks` is an area, hence the exponent of up to 2 on the zoom.
+    blocks = std::max(
+        kMinBlocks, cvRound(usual_blocks * std::sqrt(kept) * std::pow(1 + options.zoom, vary(2))));
     stretch = std::pow(1 + options.stretch, vary(1));
     mirror = options.mirror && random() % 2 == 0;
     angle = random() % 2 == 0 ? vary(options.rotate) : 0;
-    const auto shade = [&](double reach) {
-      return static_cast<float>(vary(reach * options.colour));
+    const auto jitter = [&](double range) {
+      return static_cast<float>(vary(range * options.colour));
     };
-    gain = std::exp(shade(0.3) - static_cast<float>(0.1 * options.colour));
-    lift = shade(0.06);
-    bend = shade(0.5);
-    saturation = uniform(random, 0, 1) < 0.04 * options.colour ? 0 : std::exp(shade(0.4));
-    for (float& channel : tint) channel = 1 + shade(0.07);
-    if (uniform(random, 0, 1) < options.compression / 2) softening = uniform(random, 0.5, 0.9);
-    if (uniform(random, 0, 1) < options.compression / 2) quality = cvRound(uniform(random, 30, 90));
+    gain = std::exp(jitter(kLogGainRange) - static_cast<float>(kLogGainBias * options.colour));
+    offset = jitter(kOffsetRange);
+    curve = jitter(kCurveRange);
+    saturation = uniform(random, 0, 1) < kGrayShare * options.colour
+                     ? 0
+                     : std::exp(jitter(kLogSaturationRange));
+    for (float& channel : tint) channel = 1 + jitter(kTintRange);
+    if (uniform(random, 0, 1) < options.compression / 2)
+      blur_scale = uniform(random, kMinBlurScale, kMaxBlurScale);
+    if (uniform(random, 0, 1) < options.compression / 2)
+      jpeg_quality = cvRound(uniform(random, kMinJpegQuality, kMaxJpegQuality));
   }
 
-  // From places in the unrotated picture to places in the rotated one, with pixels' corners whole.
+  // Maps places in the unrotated picture to places in the rotated one. `origin` is the coordinate
+  // of the picture's top left corner: 0 for fixations, and -0.5 for OpenCV's pixel centres.
   cv::Matx23d rotation(Size size, double origin) const {
     return cv::getRotationMatrix2D_(
         cv::Point2d(size.width / 2.0 + origin, size.height / 2.0 + origin), angle, 1);
   }
 
   void tone(Planes& planes) const {
+    // Local copies cannot alias the pixels, so the loop need not reload them.
     const float scale = gain;
-    const float offset = lift;
-    const float curve = bend;
+    const float shift = offset;
+    const float bend = curve;
     float* values = planes.row(0);
     for (size_t i = 0, end = planes.pitch() * planes.channels(); i < end; ++i) {
-      const float value = scale * values[i] * (1 + curve * (1 - values[i])) + offset;
+      const float value = scale * values[i] * (1 + bend * (1 - values[i])) + shift;
       values[i] = std::min(1.F, std::max(0.F, value));
     }
   }
@@ -88,15 +123,15 @@ struct Augmenter::View {
 
   void degrade(const cv::Mat& luma) const {
     cv::Mat other;
-    if (softening < 1) {
-      // With a size and not a factor, the way back undoes exactly this scaling.
+    if (blur_scale < 1) {
+      // Given a size and not a factor, OpenCV scales down and up by exactly inverse ratios.
       cv::resize(luma, other,
-                 {cvCeil(luma.cols * double{softening}), cvCeil(luma.rows * double{softening})});
+                 {cvCeil(luma.cols * double{blur_scale}), cvCeil(luma.rows * double{blur_scale})});
       cv::resize(other, luma, luma.size());
     }
-    if (quality == 0) return;
+    if (jpeg_quality == 0) return;
     luma.convertTo(other, CV_8U, 255);
-    through_jpeg(other, quality).convertTo(luma, CV_32F, 1.0 / 255);
+    through_jpeg(other, jpeg_quality).convertTo(luma, CV_32F, 1.0 / 255);
   }
 };
 

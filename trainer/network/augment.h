@@ -15,10 +15,10 @@ struct Augmentation {
   bool mirror = false;
   double crop = 1;     ///< The least share of each side that is kept.
   double zoom = 0;     ///< The analysis size varies by up to this share either way.
-  double stretch = 0;  ///< And the aspect ratio by up to this.
-  double rotate = 0;   ///< Degrees.
+  double stretch = 0;  ///< The aspect ratio varies by up to this share either way.
+  double rotate = 0;   ///< The largest rotation, in degrees.
   double colour = 0;   ///< The strength of changes to brightness, contrast, saturation and tint.
-  double compression = 0;  ///< The share of pictures that are blurred or go through JPEG.
+  double compression = 0;  ///< Blur and JPEG each get half this share of the pictures.
   double still = 0;        ///< The share of clips' frames that are shown without their motion.
 
   static Augmentation read(const Settings& recipe);

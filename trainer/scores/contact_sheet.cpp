@@ -11,13 +11,21 @@
 namespace saliency {
 namespace {
 
-constexpr int kColumns = 5;
+constexpr int kColumns = 5;  // How many of the best, and of the worst, are shown.
+// The layout, in pixels.
 constexpr int kTileWidth = 300;
 constexpr int kTileHeight = 225;
 constexpr int kCaption = 26;
 constexpr int kGap = 6;
 constexpr int kGroupHeight = kCaption + 2 * (kTileHeight + kGap);
+constexpr int kTextBaseline = kCaption - 8;
+constexpr int kDotRadius = 2;        // Of a fixation, without its black outline.
+constexpr double kFontScale = 0.45;  // Larger cuts off more of a file's name.
+const cv::Scalar kBackground = cv::Scalar::all(24);
+const cv::Scalar kTextColour = cv::Scalar::all(235);
+const cv::Scalar kDotColour(80, 255, 80);
 
+// Draws the picture twice: with its fixations, and below that with its map.
 void draw_pair(const cv::Mat& image, const Density& density, const Points& points,
                const cv::Mat& column) {
   const double shrink = std::min(1.0 * kTileWidth / image.cols, 1.0 * kTileHeight / image.rows);
@@ -34,8 +42,8 @@ void draw_pair(const cv::Mat& image, const Density& density, const Points& point
   OverlayPainter().draw(density, {}, {}, frame_of(predicted));
   for (const cv::Point2d point : points) {
     const cv::Point at(cvFloor(point.x * size.width), cvFloor(point.y * size.height));
-    cv::circle(seen, at, 3, {0, 0, 0}, cv::FILLED, cv::LINE_AA);
-    cv::circle(seen, at, 2, {80, 255, 80}, cv::FILLED, cv::LINE_AA);
+    cv::circle(seen, at, kDotRadius + 1, {0, 0, 0}, cv::FILLED, cv::LINE_AA);
+    cv::circle(seen, at, kDotRadius, kDotColour, cv::FILLED, cv::LINE_AA);
   }
 }
 
@@ -46,7 +54,7 @@ void draw_stimulus(const Stimulus& stimulus, bool clip, FrameAnalyser& analyser,
     draw_pair(image, analyser.analyse(frame_of(image)), stimulus.points(), column);
     return;
   }
-  const std::vector<int> watched = stimulus.watched_frames(0.2);
+  const std::vector<int> watched = stimulus.watched_frames(kScoringPeriod);
   const int shown = watched[watched.size() / 2];
   analyse_clip(stimulus, analyser, [&](int frame, const Frame& view, const Density& density) {
     if (frame == shown)
@@ -64,21 +72,22 @@ cv::Mat contact_sheet(const std::shared_ptr<const Model>& model, const AnalyserO
   std::ranges::stable_sort(ranked, std::greater{},
                            [](const StimulusScores& entry) { return entry.model.nss; });
   const int columns = std::min(kColumns, static_cast<int>(ranked.size() + 1) / 2);
-  cv::Mat sheet(2 * kGroupHeight, columns * (kTileWidth + kGap) + kGap, CV_8UC3,
-                cv::Scalar::all(24));
+  cv::Mat sheet(2 * kGroupHeight, columns * (kTileWidth + kGap) + kGap, CV_8UC3, kBackground);
   FrameAnalyser analyser(model, options);
-  for_each_cell({columns, 2}, [&](int x, int worst) {
-    const StimulusScores& entry = ranked[worst == 1 ? ranked.size() - 1 - x : x];
-    const Stimulus& stimulus = set.stimuli[entry.stimulus];
-    cv::Mat column = sheet(
-        cv::Rect(kGap + x * (kTileWidth + kGap), worst * kGroupHeight, kTileWidth, kGroupHeight));
-    draw_stimulus(stimulus, set.clips, analyser, column);
-    cv::putText(column,
-                fmt::format("{} NSS {:.2f}  {}", worst == 1 ? "worst" : "best", entry.model.nss,
-                            stimulus.path.filename().string()),
-                {0, kCaption - 8}, cv::FONT_HERSHEY_SIMPLEX, 0.45, cv::Scalar::all(235), 1,
-                cv::LINE_AA);
-  });
+  for (const int worst : {0, 1}) {
+    for (int x = 0; x < columns; ++x) {
+      const StimulusScores& entry = ranked[worst == 1 ? ranked.size() - 1 - x : x];
+      const Stimulus& stimulus = set.stimuli[entry.stimulus];
+      cv::Mat column = sheet(
+          cv::Rect(kGap + x * (kTileWidth + kGap), worst * kGroupHeight, kTileWidth, kGroupHeight));
+      draw_stimulus(stimulus, set.clips, analyser, column);
+      cv::putText(column,
+                  fmt::format("{} NSS {:.2f}  {}", worst == 1 ? "worst" : "best", entry.model.nss,
+                              stimulus.path.filename().string()),
+                  {0, kTextBaseline}, cv::FONT_HERSHEY_SIMPLEX, kFontScale, kTextColour, 1,
+                  cv::LINE_AA);
+    }
+  }
   return sheet;
 }
 

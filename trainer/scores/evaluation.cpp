@@ -12,19 +12,23 @@
 namespace saliency {
 namespace {
 
+// The width at which clips are scored. Wider places fixations more exactly, and takes longer.
 constexpr int kClipWidth = 480;
-constexpr size_t kMostOthers = 200000;  // More would slow a large set down, and change nothing.
+// The most fixations that serve as negatives for shuffled AUC. More would only be slower.
+constexpr size_t kMostOthers = 200000;
+// The standard deviation of the baseline Gaussian, as a share of each side.
+constexpr double kCentreSigma = 0.2;
 
 cv::Mat centre_map(Size size) {
-  const auto bell = [](int side) {
+  const auto gaussian = [](int side) {
     cv::Mat values(side, 1, CV_32F);
     for (int i = 0; i < side; ++i) {
       values.at<float>(i) =
-          static_cast<float>(std::exp(-0.5 * std::pow(((i + 0.5) / side - 0.5) / 0.2, 2)));
+          static_cast<float>(std::exp(-0.5 * std::pow(((i + 0.5) / side - 0.5) / kCentreSigma, 2)));
     }
     return values;
   };
-  return bell(size.height) * bell(size.width).t();
+  return gaussian(size.height) * gaussian(size.width).t();
 }
 
 class Scorer {
@@ -35,16 +39,16 @@ class Scorer {
     const size_t step = total / kMostOthers + 1;
     for (size_t i = 0, seen = 0; i < set.stimuli.size(); ++i) {
       for (const cv::Point2f& point : set.stimuli[i].points()) {
-        if (seen++ % step == 0) everyone_.emplace_back(i, point);
+        if (seen++ % step == 0) all_fixations_.emplace_back(i, point);
       }
     }
   }
 
-  // Nothing for a clip that too few were watching.
+  // Returns nothing for a clip that never has enough viewers at once.
   std::optional<StimulusScores> score(size_t index, FrameAnalyser& analyser) const {
     const Stimulus& stimulus = set_.stimuli[index];
     Points others;
-    for (const auto& [owner, point] : everyone_) {
+    for (const auto& [owner, point] : all_fixations_) {
       if (owner != index) others.push_back(point);
     }
     const double shrink = set_.clips ? static_cast<double>(kClipWidth) / stimulus.size.width : 1;
@@ -61,7 +65,8 @@ class Scorer {
 
     if (!set_.clips) {
       add(analyser.analyse(frame_of(read_image(stimulus.path))), stimulus.points());
-    } else if (const std::vector<int> watched = stimulus.watched_frames(0.2); !watched.empty()) {
+    } else if (const std::vector<int> watched = stimulus.watched_frames(kScoringPeriod);
+               !watched.empty()) {
       analyse_clip(stimulus, analyser, [&](int frame, const Frame&, const Density& density) {
         if (frame == watched[ours.size()]) add(density, stimulus.points_during(frame));
         return ours.size() < watched.size();
@@ -73,7 +78,7 @@ class Scorer {
 
  private:
   const DataSet& set_;
-  std::vector<std::pair<size_t, cv::Point2f>> everyone_;
+  std::vector<std::pair<size_t, cv::Point2f>> all_fixations_;  // With their stimulus's index.
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace saliency {
 struct StimulusScores {
   size_t stimulus = 0;  ///< Its index in the data set.
   Scores model;
-  Scores centre;  ///< Of a centred Gaussian that knows nothing of the picture.
+  Scores centre;  ///< The baseline: a centred Gaussian that ignores the picture.
 };
 
 struct Evaluation {
@@ -30,8 +30,8 @@ cv::Mat stretched(const Density& density, Size size);
 void analyse_clip(const Stimulus& clip, FrameAnalyser& analyser,
                   const std::function<bool(int, const Frame&, const Density&)>& visit);
 
-/// Scores pictures at their own size. Clips are analysed frame by frame, and scored every 200 ms at
-/// a width of 480 against the fixations then in progress.
+/// Scores pictures at their own size. Clips are analysed frame by frame, and scored every
+/// kScoringPeriod, at a fixed width, against the fixations then in progress.
 Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOptions& options,
                     const DataSet& set, ThreadPool& pool);
 
