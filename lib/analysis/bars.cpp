@@ -3,6 +3,7 @@
 #include "analysis/bars.h"
 
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 namespace saliency {
@@ -20,9 +21,14 @@ constexpr float kLightestBar = 0.08F;
 // limits. The lower finds the edge of a dark film, and the upper is above most ringing.
 constexpr float kLeastLit = 0.01F;
 constexpr float kMostLit = 0.025F;
+// In a grainy bar the upper limit rises to this many times the usual step between near pixels.
+constexpr float kGrainFactor = 2.5F;
+constexpr int kGrainSpacing = 3;
 
 // Subtitles and logos light at most this share of a bar, and of its outermost line.
 constexpr double kMostCovered = 0.3;
+// Stray grain lights no more than this share.
+constexpr double kStrayShare = 0.04;
 // A line of subtitles is thinner than this share of the frame, which the picture is not.
 constexpr double kTallestText = 0.09;
 constexpr double kThickestBar = 0.4;  // 9:16 inside 2.4:1 leaves bars of 38%.
@@ -61,18 +67,22 @@ class Side {
     std::ranges::sort(levels);
     bar_level_ = levels[kProbes / 2];
     const float spread = levels[kProbes / 2] - levels[kProbes / 8];
-    threshold_ = std::clamp(3 * spread, kLeastLit, kMostLit);
+    if (is_black() && 3 * spread > kMostLit)
+      most_lit_ = std::clamp(kGrainFactor * grain(), kMostLit, kLightestBar);
+    threshold_ = std::clamp(3 * spread, kLeastLit, most_lit_);
   }
   bool is_black() const { return bar_level_ <= kLightestBar; }
 
   // The share of a bar that is not plain, leaving out where it rings; 1 if that is no bar at all.
   double covered(int thickness) const {
     constexpr int kSamples = 8;
-    if (lit(0, kMostLit) > kMostCovered * kProbes) return 1;
+    if (lit(0, most_lit_) > kMostCovered * kProbes) return 1;
     const int depth = thickness - std::min(kRinging, thickness / 2);
     int found = 0;
-    for (int i = 0; i < kSamples; ++i) found += lit((2 * i + 1) * depth / (2 * kSamples), kMostLit);
-    return static_cast<double>(found) / (kSamples * kProbes);
+    for (int i = 0; i < kSamples; ++i)
+      found += lit((2 * i + 1) * depth / (2 * kSamples), most_lit_);
+    const double share = static_cast<double>(found) / (kSamples * kProbes);
+    return most_lit_ > kMostLit ? std::max(share - kStrayShare, 0.0) : share;
   }
 
   struct Edge {
@@ -110,27 +120,24 @@ class Side {
   Edge find_picture(int first) const {
     const int stride = std::max(count() / 90, 1);
     const auto tallest_text = static_cast<int>(kTallestText * count());
-    std::optional<int> start;
-    for (int line = first; start.value_or(line) <= kThickestBar * count(); line += stride) {
+    int start = first;  // Where the present run of lit lines began.
+    for (int line = first; start <= kThickestBar * count(); line += stride) {
       const int found = lit(line, threshold_);
-      if (found < (start ? kClearEdge * 3 / 4 : kClearEdge)) {
-        start.reset();
-      } else if (!start) {
-        start = line;
-      }
-      if (!start || (line - *start < tallest_text && found < kProbes)) continue;
-      if (*start == first) return {std::max(first, 1), 0};
+      if (found < (start < line ? kClearEdge * 3 / 4 : kClearEdge)) start = line + stride;
+      if (start > line || (line - start < tallest_text && found < kProbes)) continue;
+      if (start == first) return {std::max(first, 1), 0};
       // What started it may be ringing, or a subtitle that touches the picture.
-      const Edge edge = edge_within(*start - stride, *start + kRinging);
-      return edge.length > 0 ? edge : Edge{*start, 0};
+      const Edge edge = edge_within(start - stride, start + kRinging);
+      return edge.length > 0 ? edge : Edge{start, 0};
     }
     return {};
   }
 
  private:
-  float level(int line, int probe) const {
+  float level(int line, int probe, int shift = 0) const {
     if (from_end_) line = count() - 1 - line;
-    const int along = (2 * probe + 1) * (rows_ ? rect_.width : rect_.height) / (2 * kProbes);
+    const int length = rows_ ? rect_.width : rect_.height;
+    const int along = std::min((2 * probe + 1) * length / (2 * kProbes) + shift, length - 1);
     const int x = rect_.x + (rows_ ? along : line);
     const int y = rect_.y + (rows_ ? line : along);
     int brightest = frame_.read(0, x, y);
@@ -145,6 +152,14 @@ class Side {
     return levels;
   }
 
+  // A dark picture varies along a line too, but little from one pixel to the next.
+  float grain() const {
+    Probes steps;
+    for (int probe = 0; probe < kProbes; ++probe)
+      steps[probe] = std::abs(level(0, probe) - level(0, probe, kGrainSpacing));
+    return std::reduce(steps.begin(), steps.end()) / kProbes;
+  }
+
   int lit(int line, float threshold) const {
     return static_cast<int>(std::ranges::count_if(
         probes(line), [&](float level) { return std::abs(level - bar_level_) > threshold; }));
@@ -156,6 +171,7 @@ class Side {
   bool from_end_;
   SampleRange range_ = frame_.layout.range(0);
   float bar_level_ = 0;
+  float most_lit_ = kMostLit;
   float threshold_ = 0;
 };
 
@@ -163,27 +179,27 @@ using Sides = std::array<Side, 2>;
 using Bars = BarFinder::Bars;
 
 bool still_there(const Sides& sides, Bars& bars, double time) {
-  bool empty = true;
-  for (int end = 0; end < 2; ++end) {
-    const double covered = sides[end].covered(bars.thickness[end]);
-    if (covered > kMostCovered) return false;
-    empty &= covered == 0;
-  }
+  const std::array covered{sides[0].covered(bars.thickness[0]),
+                           sides[1].covered(bars.thickness[1])};
   const auto has_edge = [&](int end) {
     return sides[end].edge_within(bars.thickness[end], bars.thickness[end]).length >= kFaintEdge;
   };
+  const auto [least, most] = std::ranges::minmax(covered);
+  if (least > kMostCovered) return false;
+  if (most == 0 || has_edge(0) || has_edge(1)) {
+    // A heavy or boxed subtitle may cover most of one bar, as long as the picture's edge shows.
+    bars.last_certain = time;
+    bars.covered = covered;
+  } else if (most == 1 || (covered[0] > bars.covered[0] && covered[1] > bars.covered[1])) {
+    return false;  // Something new in both bars, and no edge: a dark picture fills the frame.
+  }
   if (sides[0].is_black() && sides[1].is_black()) bars.last_black = time;
-  if (empty || has_edge(0) || has_edge(1)) bars.last_certain = time;
   return time - bars.last_black <= kLongestFlash && time - bars.last_certain <= kLongestDoubt;
 }
 
 // Looks for bars that are thicker than the known ones.
-std::optional<std::array<int, 2>> search(const Sides& sides, std::array<int, 2> known) {
+std::optional<Bars> search(const Sides& sides, std::array<int, 2> known, double time) {
   const int slack = sides[0].slack();
-  const auto plain = [&](std::array<int, 2> thickness) {
-    return sides[0].covered(thickness[0]) <= kMostCovered &&
-           sides[1].covered(thickness[1]) <= kMostCovered;
-  };
   std::array<Side::Edge, 2> edges;
   for (int end = 0; end < 2; ++end) {
     const int first = known[end] > 0 ? known[end] + slack : 0;
@@ -206,7 +222,11 @@ std::optional<std::array<int, 2>> search(const Sides& sides, std::array<int, 2> 
     } else if (!alone) {
       continue;
     }
-    if (plain(thickness)) return thickness;
+    const std::array covered{sides[0].covered(thickness[0]), sides[1].covered(thickness[1])};
+    const bool boxed_text = std::min(edge.length, mirrored.length) >= kLongEdge &&
+                            std::ranges::min(covered) == 0 && std::ranges::max(covered) < 1;
+    if (boxed_text || std::ranges::max(covered) <= kMostCovered)
+      return Bars{thickness, covered, time, time};
   }
   return {};
 }
@@ -222,7 +242,7 @@ void follow_bars(const Frame& frame, const Rect& rect, bool rows, double time, B
   for (Side& side : sides) side.calibrate();
   if (known && !still_there(sides, bars, time)) bars = {};
   if (!sides[0].is_black() || !sides[1].is_black()) return;
-  if (const auto thickness = search(sides, bars.thickness)) bars = {*thickness, time, time};
+  bars = search(sides, bars.thickness, time).value_or(bars);
 }
 
 }  // namespace

@@ -19,9 +19,10 @@ class BarFinder {
 
   /// The bars on one axis.
   struct Bars {
-    std::array<int, 2> thickness{};  ///< Before and after the picture, in lines.
-    double last_black = 0;           ///< When they were last dark, as opposed to lit by a flash.
-    double last_certain = 0;         ///< When they were last empty, or had an edge.
+    std::array<int, 2> thickness{};   ///< Before and after the picture, in lines.
+    std::array<double, 2> covered{};  ///< The share that text lit when they were last certain.
+    double last_black = 0;            ///< When they were last dark, as opposed to lit by a flash.
+    double last_certain = 0;          ///< When they were last empty, or had an edge.
   };
 
  private:

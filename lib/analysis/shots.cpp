@@ -50,6 +50,11 @@ constexpr double kFilmPeriod = 1.0 / 24;
 // Noise and whip pans change every edge and nothing else. So a shot of one picture does not end
 // unless the light or this much of the colour changes too.
 constexpr float kSameHues = 0.05F;
+// Nor does a shot in fast motion whose pictures come so seldom that they hardly match anyway.
+constexpr double kSeldomSeconds = 1.0 / 15;
+constexpr float kFastMotion = 0.15F;
+constexpr float kSameHuesWhenSeldom = 0.08F;
+constexpr float kPoorRepeatShare = 0.25F;  // Coarse coding leaves a repeat so much of the motion.
 
 // A picture repeats the last if it changes by less than this, or than a share of the last change,
 // which is what coding it twice leaves. One that stays for longer is a still, not a repeat.
@@ -135,6 +140,11 @@ Cut ShotDetector::judge(double time, double period) const {
   if (one_picture && only_edges_changed) return Cut::kNone;
 
   const PictureChange usual = expected(seconds, period);
+  if (!recent_.empty() && usual.moved > kFastMotion && !change_.relit() &&
+      change_.hue < kSameHuesWhenSeldom &&
+      (seconds > kSeldomSeconds || recent_.back().change.moved < kPoorRepeatShare * usual.moved)) {
+    return Cut::kNone;
+  }
   const float mismatch = std::min(change_.moved, kMovedShare * change_.in_place);
   if (mismatch > std::max(kLeastSudden + kExpectedShare * usual.moved, usual.moved + kSuddenMargin))
     return Cut::kNewEdges;

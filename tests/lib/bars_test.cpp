@@ -72,6 +72,28 @@ TEST(Bars, MayHoldSubtitlesAndLogos) {
   }
 }
 
+TEST(Bars, MayHoldASubtitleInALargeBox) {
+  const Painting film = film_in(kLetterbox);
+  const Painting in_a_box = [&](double x, double y) {
+    return std::abs(x - 0.5) < 0.35 && y > 0.885 && y < 0.985 ? flat(0.2F)(x, y) : film(x, y);
+  };
+  BarFinder finder;
+  EXPECT_EQ(find(finder, in_a_box), kLetterbox);
+  EXPECT_EQ(find(finder, film, 1), kLetterbox);
+  EXPECT_EQ(find(finder, in_a_box, 20), kLetterbox);
+}
+
+TEST(Bars, MayBeGrainy) {
+  Dice dice;
+  BarFinder finder;
+  const Painting film = film_in(kLetterbox, exposed(patchwork(1), 0.7F, 0.3F));
+  const Painting grainy = [&](double x, double y) {
+    return exposed(film, 0.9F, dice.real(0, 0.1F))(x, y);
+  };
+  for (int frame = 0; frame < 8; ++frame)
+    EXPECT_EQ(find(finder, grainy, frame), kLetterbox) << frame;
+}
+
 TEST(Bars, MayRingAndNeedNotBeQuiteBlackNorEqual) {
   Dice dice;
   BarFinder finder;
@@ -102,6 +124,10 @@ TEST(Bars, OutlastAFlashButNotAPictureThatFillsTheFrame) {
   const Painting lamp = with_dot(flat(0), {0.8, 0.05}, 0.02);
   EXPECT_EQ(find(finder, lamp, 3), kLetterbox);
   EXPECT_EQ(find(finder, lamp, 8), kWhole);
+
+  // A figure in the dark that reaches into both bars is not.
+  find(finder, film, 9);
+  EXPECT_EQ(find(finder, boxed(flat(0.3F), {0.45, 0.05, 0.55, 1}), 9.04), kWhole);
 }
 
 TEST(Bars, AreNotTheMarginsOfCredits) {

@@ -117,6 +117,16 @@ TEST_P(Shots, NeitherNoiseNorAWhipPanIsAChainOfCuts) {
   EXPECT_LE(cuts_in(20, [](int frame) { return panned(patchwork(1), 0.15 * frame); }).size(), 1);
 }
 
+TEST_P(Shots, FastMotionThatIsSeenSeldomIsNoCut) {
+  // A pan suddenly outruns the search for motion.
+  const Film film = [](int frame) -> Painting {
+    const Painting pan = panned(patchwork(1), 0.1 * frame + 0.25 * std::max(frame - 6, 0));
+    return [pan](double x, double y) { return flat(pan(x, y)[1])(x, y); };
+  };
+  EXPECT_EQ(cuts_in(10, film, 10), Cuts{});
+  EXPECT_EQ(cuts_in(20, [&](int frame) { return film(frame / 2); }), Cuts{});
+}
+
 TEST_P(Shots, TimeCountsAndNotFrames) {
   const Film slow = two_pans(0.02);
   EXPECT_EQ(cuts_in(18, slow, 1 / 1.001), Cuts{12});
