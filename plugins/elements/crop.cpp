@@ -31,6 +31,9 @@ constexpr int kHighestUsualRate = 60;
 constexpr double kTimeSlack = 1e-6;  // Timestamps are rounded.
 // In a stall the held frames go in this many parts. Fewer end it sooner, and lose more look-ahead.
 constexpr size_t kRoundsOfGivingUp = 4;
+// Starvation comes back as soon as the frames are held again, which a pause of the source does not.
+// So only a second stall within this many times the held frames lowers the look-ahead for good.
+constexpr size_t kRefillsInARelapse = 2;
 
 class CropElement : public VideoFilter {
  public:
@@ -47,6 +50,7 @@ class CropElement : public VideoFilter {
   struct Waiting {
     Owned<GstBuffer> frame;
     Tick tick;
+    std::vector<Owned<GstEvent>> gaps_after;
   };
 
   /// What path_ is set up for.
@@ -76,6 +80,7 @@ class CropElement : public VideoFilter {
     maps_.reset();
     most_held_ = kMostFramesAhead;
     warned_of_stall_ = false;
+    frames_on_trial_ = 0;
     return true;
   }
 
@@ -89,15 +94,41 @@ class CropElement : public VideoFilter {
 
   void forget() {
     waiting_.clear();
+    due_gaps_.clear();
     planned_ = {};
   }
 
   // An event must not overtake the frames that wait, but tags come too often to stop waiting for.
+  // So do the gaps of lost packets, which wait in line with the frames.
   void on_event(GstEvent* event, Orientation next) override {
     const GstEventType type = GST_EVENT_TYPE(event);
     if (type == GST_EVENT_FLUSH_STOP) forget();
-    if (type != GST_EVENT_TAG || next != orientation()) push_oldest(waiting_.size());
+    if (type != GST_EVENT_TAG || next != orientation())
+      push_oldest(type == GST_EVENT_GAP ? frames_outlasted_by(event) : waiting_.size());
     if (on_its_side_.exchange(next.transpose) != next.transpose) aspect_changed();
+  }
+
+  bool send_event(Owned<GstEvent> event) override {
+    if (waiting_.empty() || GST_EVENT_TYPE(event.get()) != GST_EVENT_GAP)
+      return VideoFilter::send_event(std::move(event));
+    waiting_.back().gaps_after.push_back(std::move(event));
+    return true;
+  }
+
+  void send_due_gaps() {
+    for (Owned<GstEvent>& event : std::exchange(due_gaps_, {}))
+      VideoFilter::send_event(std::move(event));
+  }
+
+  // The frames whose look-ahead ends within a gap have nothing more to wait for.
+  size_t frames_outlasted_by(GstEvent* gap) const {
+    GstClockTime start = 0;
+    GstClockTime duration = 0;
+    gst_event_parse_gap(gap, &start, &duration);
+    const GstClockTime end = start + (GST_CLOCK_TIME_IS_VALID(duration) ? duration : 0);
+    return std::ranges::count_if(waiting_, [&](const Waiting& waiting) {
+      return GST_BUFFER_PTS(waiting.frame.get()) + look_ahead_ <= end;
+    });
   }
 
   void push_oldest(size_t count) {
@@ -107,6 +138,7 @@ class CropElement : public VideoFilter {
       flow = release_oldest(&out);
       const Owned<GstBuffer> unused(flow == GST_FLOW_OK ? nullptr : out);
       if (flow == GST_FLOW_OK && out != nullptr) flow = gst_pad_push(transform()->srcpad, out);
+      send_due_gaps();
     }
     if (flow != GST_FLOW_OK) forget();
     if (flow <= GST_FLOW_NOT_NEGOTIATED) GST_ELEMENT_FLOW_ERROR(element(), flow);
@@ -114,16 +146,16 @@ class CropElement : public VideoFilter {
 
   bool give_up_frames(bool first) {
     if (waiting_.empty()) return false;
-    if (first) give_up_at_once_ = (waiting_.size() + kRoundsOfGivingUp - 1) / kRoundsOfGivingUp;
+    if (first) held_at_stall_ = waiting_.size();
     if (!std::exchange(warned_of_stall_, true)) {
-      post(
-          GST_MESSAGE_WARNING,
-          {GST_CORE_ERROR, GST_CORE_ERROR_CLOCK, "Giving up some of the look-ahead",
-           "no frame comes while others are held here. To keep it all, let the queues of the other "
-           "branches hold more than look-ahead, in time, buffers and bytes.",
-           fmt::format("upstream stopped with {} frames held", waiting_.size())});
+      post(GST_MESSAGE_WARNING,
+           {GST_CORE_ERROR, GST_CORE_ERROR_CLOCK, "Giving up some of the look-ahead",
+            "no frame comes while others are held here. Unless the source has paused, let the "
+            "queues of the other "
+            "branches hold more than look-ahead, in time, buffers and bytes.",
+            fmt::format("upstream stopped with {} frames held", waiting_.size())});
     }
-    push_oldest(give_up_at_once_);
+    push_oldest((held_at_stall_ + kRoundsOfGivingUp - 1) / kRoundsOfGivingUp);
     return true;
   }
 
@@ -146,13 +178,18 @@ class CropElement : public VideoFilter {
 
   void take_queued_frame() {
     if (watch_ && watch_->frame_arrived()) {
-      most_held_ = waiting_.size();
-      GST_INFO_OBJECT(element(), "upstream goes on, so at most %zu frames are held",
-                      waiting_.size());
+      if (frames_on_trial_ > 0) {
+        most_held_ = waiting_.size();
+        GST_INFO_OBJECT(element(), "upstream was starved again, so at most %zu frames are held",
+                        waiting_.size());
+      }
+      frames_on_trial_ = kRefillsInARelapse * held_at_stall_;
+    } else if (frames_on_trial_ > 0) {
+      --frames_on_trial_;
     }
     follow_caps();
     observe(waiting_.emplace_back(
-        Waiting{Owned<GstBuffer>(std::exchange(transform()->queued_buf, nullptr)), tick()}));
+        Waiting{Owned<GstBuffer>(std::exchange(transform()->queued_buf, nullptr)), tick(), {}}));
   }
 
   // Waiting stops where the next frame would take the delay past the look-ahead.
@@ -167,6 +204,7 @@ class CropElement : public VideoFilter {
   // The base class calls this until it gives no frame.
   GstFlowReturn generate(GstBuffer** out) {
     *out = nullptr;
+    send_due_gaps();
     if (transform()->queued_buf != nullptr) take_queued_frame();
     if (!waiting_.empty() && !oldest_may_wait()) return release_oldest(out);
     if (!waiting_.empty() && !watch_) {
@@ -192,6 +230,7 @@ class CropElement : public VideoFilter {
                        decision->gain, decision->reason);
     }
     transform()->queued_buf = waiting_.front().frame.release();
+    due_gaps_ = std::move(waiting_.front().gaps_after);
     waiting_.pop_front();
     return base_class().generate_output(transform(), out);
   }
@@ -258,12 +297,14 @@ class CropElement : public VideoFilter {
   // The sink pad's stream lock guards the rest.
   MapReader maps_{*this, "the window stays where it is"};
   std::deque<Waiting> waiting_;
+  std::vector<Owned<GstEvent>> due_gaps_;  // They follow the frame that is leaving.
   Geometry planned_;
   CropPath path_;
   Rect window_;
   std::vector<Area> faces_;
   CropMetas metas_;
-  size_t give_up_at_once_ = 0;
+  size_t held_at_stall_ = 0;
+  size_t frames_on_trial_ = 0;  // Until so many more have come, another stall is a relapse.
   bool warned_of_stall_ = false;
   std::optional<StallWatch> watch_;
 };

@@ -53,6 +53,10 @@ bool VideoFilter::pass_on(Owned<GstEvent> event) {
                     next.transpose, next.flip_x, next.flip_y);
   }
   clock_.follow(event.get());
+  return send_event(std::move(event));
+}
+
+bool VideoFilter::send_event(Owned<GstEvent> event) {
   return base_class().sink_event(transform(), event.release()) != FALSE;
 }
 

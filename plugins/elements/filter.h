@@ -72,6 +72,8 @@ class VideoFilter : public Element {
   virtual void stop() {}
   /// Called before a serialised event takes effect. `next` is the orientation after it.
   virtual void on_event(GstEvent* /*event*/, Orientation /*next*/) {}
+  /// Passes that event on. An element that holds frames may hold it too.
+  virtual bool send_event(Owned<GstEvent> event);
   /// Called as each frame arrives. The default brings controlled properties up to its time.
   virtual void before_frame(GstBuffer* frame);
   /// Works on a frame whose metas are writable, unless the element makes new frames.

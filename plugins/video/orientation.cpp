@@ -2,6 +2,7 @@
 
 #include "video/orientation.h"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -44,24 +45,42 @@ bool sent_stale_tag(GstPad* source, GstVideoOrientationMethod method) {
   return false;
 }
 
+using Pads = std::vector<Owned<GstPad>>;
+
+// The sink pads from which the tags of a source pad may have come unchecked.
+Pads pads_behind(GstPad* source) {
+  Pads sinks;
+  const Owned<GstElement> element(gst_pad_get_parent_element(source));
+  // This project's elements have mended their tags, and a flip before a map pad is not the video's.
+  if (element && g_strrstr(G_OBJECT_TYPE_NAME(element.get()), "Saliency") != nullptr) return sinks;
+  const auto add = [](GstPad* linked, gpointer pads) -> gboolean {
+    static_cast<Pads*>(pads)->emplace_back(GST_PAD(gst_object_ref(linked)));
+    return FALSE;
+  };
+  gst_pad_forward(source, add, &sinks);
+  // An element such as concat passes one of its streams on; a mixer starts a new one.
+  const auto of_another_stream = [source](const Owned<GstPad>& sink) {
+    g_autofree char* passed_on = gst_pad_get_stream_id(source);
+    g_autofree char* taken = gst_pad_get_stream_id(sink.get());
+    return g_strcmp0(passed_on, taken) != 0;
+  };
+  if (!std::ranges::all_of(sinks, of_another_stream)) std::erase_if(sinks, of_another_stream);
+  return sinks;
+}
+
 // videoflip video-direction=auto stands frames upright, but from GStreamer 1.22.0 to 1.22.4 it
 // passes their old tag on; 1.22.5 sends rotate-0. glvideoflip, vapostproc and cudaconvertscale keep
 // the old tag in 1.28 too. This looks upstream for an element that did so, and so finds none among
 // those that behave.
 bool is_stale(GstPad* sink_pad, GstVideoOrientationMethod method) {
   constexpr size_t kMostPads = 1000;  // A pipeline may have loops.
-  using Pads = std::vector<Owned<GstPad>>;
   Pads sinks;
   sinks.emplace_back(GST_PAD(gst_object_ref(sink_pad)));
   for (size_t i = 0; i < std::min(sinks.size(), kMostPads); ++i) {
     const Owned<GstPad> source(gst_pad_get_peer(sinks[i].get()));
     if (!source) continue;
     if (sent_stale_tag(source.get(), method)) return true;
-    const auto add = [](GstPad* linked, gpointer pads) -> gboolean {
-      static_cast<Pads*>(pads)->emplace_back(GST_PAD(gst_object_ref(linked)));
-      return FALSE;
-    };
-    gst_pad_forward(source.get(), add, &sinks);
+    std::ranges::move(pads_behind(source.get()), std::back_inserter(sinks));
   }
   return false;
 }

@@ -93,7 +93,7 @@ TEST(Debug, StatsCountFramesAnalysesAndCuts) {
 
 TEST(Debug, AnErrorNamesTheLineThatFoundItAndADetail) {
   for (const auto& [launch, file, detail] :
-       {std::tuple{"videotestsrc ! lcksvdsaliency model=nowhere ! fakesink", "/load.cpp(",
+       {std::tuple{"videotestsrc ! lcksvdsaliency model=nowhere ! fakesink", "/registry.cpp(",
                    "model=nowhere"},
         {"fakesrc sizetype=fixed sizemax=10 ! "
          "video/x-raw,format=GRAY8,width=64,height=48,framerate=1/1 "

@@ -63,6 +63,43 @@ TEST(LookAhead, IsKeptThroughAPause) {
   EXPECT_EQ(warnings_of(pipeline), std::vector<std::string>{});
 }
 
+TEST(LookAhead, ComesBackAfterTheSourceHasPaused) {
+  Harness harness(kCrop, caps_of("GRAY8", {64, 36}));
+  const auto held_after = [&harness](int frames) {
+    for (int frame = 0; frame < frames; ++frame)
+      harness.push(buffer_of(caps_of("GRAY8", {64, 36}), flat(0)));
+    return harness.frames - gst_harness_buffers_received(harness.raw());
+  };
+  const uint64_t whole = held_after(30);
+  while (harness.pull()) {
+  }
+  // The source goes on just as the first frames are given up, as if they had been the cause.
+  ASSERT_TRUE(Owned<GstBuffer>(gst_harness_pull(harness.raw())));
+  EXPECT_EQ(held_after(60), whole);
+}
+
+TEST(LookAhead, KeepsItsFramesThroughAShortGapWhichKeepsItsPlace) {
+  Harness harness(kCrop, caps_of("GRAY8", {64, 36}));
+  const auto push = [&harness](int frames) {
+    for (int frame = 0; frame < frames; ++frame)
+      harness.push(buffer_of(caps_of("GRAY8", {64, 36}), flat(0)));
+    return gst_harness_buffers_received(harness.raw());
+  };
+  const guint sent = push(45);
+  const guint events = gst_harness_events_received(harness.raw());
+  gst_harness_push_event(harness.raw(), gst_event_new_gap(GST_SECOND * 44 / 30, GST_MSECOND));
+  EXPECT_EQ(push(0), sent);
+  while (push(1) < 44) EXPECT_EQ(gst_harness_events_received(harness.raw()), events);
+  EXPECT_EQ(push(1), 45);
+  EXPECT_EQ(gst_harness_events_received(harness.raw()), events + 1);
+
+  // A gap that is longer than the look-ahead leaves nothing to wait for.
+  gst_harness_push_event(harness.raw(),
+                         gst_event_new_gap(GST_SECOND * harness.frames / 30, 2 * GST_SECOND));
+  EXPECT_EQ(push(0), harness.frames);
+  EXPECT_EQ(gst_harness_events_received(harness.raw()), events + 2);
+}
+
 TEST(LookAhead, DoesNotMakeAControllerActEarly) {
   constexpr Size kSize{160, 90};
   Harness harness("saliencycrop look-ahead=1000000000 post-messages=true", caps_of("GRAY8", kSize));

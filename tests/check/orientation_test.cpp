@@ -47,6 +47,19 @@ TEST(Orientation, ATagThatNoFlipHasActedOnStands) {
   }
 }
 
+TEST(Orientation, AFlipInAnotherBranchDoesNotCount) {
+  constexpr const char* kTurned =
+      "videotestsrc num-buffers=2 ! video/x-raw,format=I420,width=640,height=360 "
+      "! taginject tags=image-orientation=rotate-90";
+  Pipeline pipeline(
+      fmt::format("{0} ! join.video {0} ! videoflip video-direction=auto ! join.map "
+                  "saliencyattach name=join ! saliencycrop aspect-ratio=3/1 ! appsink name=out",
+                  kTurned));
+  gst_element_set_state(pipeline.raw(), GST_STATE_PLAYING);
+  const Owned<GstSample> sample = pipeline.pull("out");
+  EXPECT_EQ(field(gst_caps_get_structure(gst_sample_get_caps(sample.get()), 0), "width"), 120);
+}
+
 TEST(Orientation, ThePropertyOverrulesTheTagAndMendsItDownstream) {
   Harness harness("lcksvdsaliency video-direction=identity ! saliencycrop aspect-ratio=3/1",
                   caps_of("I420", kSize));
