@@ -1,6 +1,7 @@
-opencv_dep = dependency('opencv4', include_type: 'system', required: get_option('tools'))
-vips_dep = dependency('vips-cpp', include_type: 'system', required: get_option('tools'))
-have_media = have_plugins and opencv_dep.found() and vips_dep.found()
+tools = get_option('tools').require(have_plugins, error_message: 'the tool needs the plugins')
+opencv_dep = dependency('opencv4', include_type: 'system', required: tools)
+vips_dep = dependency('vips-cpp', include_type: 'system', required: tools)
+have_media = opencv_dep.found() and vips_dep.found()
 if not have_media
   subdir_done()
 endif

@@ -28,6 +28,7 @@ std::string decode_text(std::string_view bytes) {
 }
 
 std::string folded(std::string_view text) {
+  if (text.empty()) return {};
   g_autofree char* valid = g_utf8_make_valid(text.data(), std::ssize(text));
   g_autofree char* lower = g_utf8_casefold(valid, -1);
   g_autofree char* composed = g_utf8_normalize(lower, -1, G_NORMALIZE_NFC);

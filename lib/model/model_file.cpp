@@ -171,6 +171,10 @@ void write_tensor(const std::string& name, Array tensor, json& header, std::stri
 
 }  // namespace
 
+size_t bytes_of(Storage storage) {
+  return kNumberTypes.at(static_cast<size_t>(storage)).bytes;
+}
+
 const std::vector<float>& ModelFile::tensor(const std::string& name,
                                             const std::vector<int>& shape) const {
   const auto found = tensors.find(name);

@@ -17,6 +17,7 @@ inline constexpr size_t kMaxModelBytes = size_t{256} << 20;
 
 /// How a tensor's numbers are saved. kInt8 has a scale for each index of the last dimension.
 enum class Storage : uint8_t { kFloat32, kFloat16, kInt8 };
+size_t bytes_of(Storage storage);
 
 /// A tensor of a file, in floats however it is saved.
 struct Array {

@@ -11,9 +11,10 @@
 namespace saliency {
 namespace {
 
-// In floats. A ResNet-50 has 26 million parameters, and 25 million values on 384x288 pixels.
+// A ResNet-50 has 26 million parameters, and costs 9 billion multiply-adds on 384x288 pixels. The
+// largest stack of model format 1 must fit too.
 constexpr size_t kMostParameters = size_t{1} << 28;
-constexpr double kMostValues = 1 << 28;
+constexpr double kHighestCost = 2e12;
 
 }  // namespace
 
@@ -36,7 +37,9 @@ Parameter Graph::add_parameter(std::string name, std::vector<int> shape, Paramet
     return *known;
   }
   const size_t size = std::accumulate(shape.begin(), shape.end(), size_t{1}, std::multiplies{});
-  if (parameter_count + size > kMostParameters)
+  // The kernels pad the output channels, which come last, to whole vectors.
+  padded_count_ += size / shape.back() * round_up(shape.back(), kLanes);
+  if (padded_count_ > kMostParameters)
     throw InputError("the network has over {} parameters", kMostParameters);
   parameters.push_back({std::move(name), std::move(shape), role, parameter_count, size});
   parameter_count += round_up(static_cast<int>(size), kLanes);
@@ -51,7 +54,6 @@ bool Graph::is_read(int layer) const {
 
 std::vector<Size> Graph::sizes(std::span<const Size> inputs) const {
   std::vector<Size> all(inputs.begin(), inputs.end());
-  double values = 0;
   for (const Layer& layer : std::span(layers).subspan(inputs.size())) {
     const auto expect = [&](int operand, Size wanted) {
       if (all[operand] == wanted) return;
@@ -70,13 +72,15 @@ std::vector<Size> Graph::sizes(std::span<const Size> inputs) const {
     all.push_back(size);
 
     // A convolution also makes a padded copy of its source.
-    values += static_cast<double>(size.area()) * round_up(layer.channels, kLanes);
+    const double values = static_cast<double>(size.area()) * round_up(layer.channels, kLanes);
     const double margins = 2.0 * layer.window.margin();
     const double copy =
         (source.width + kLanes + margins) * (source.height + margins) * layer.source_channels;
     if (values + (layer.operation == Operation::kConvolution ? copy : 0) > kMostValues)
-      throw InputError("the network's layers have over {} values for one picture", kMostValues);
+      throw InputError("network.{} has over {} values for one picture", layer.name, kMostValues);
   }
+  if (cost(all) > kHighestCost)
+    throw InputError("the network takes over {} multiply-adds for one picture", kHighestCost);
   return all;
 }
 

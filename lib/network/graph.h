@@ -91,6 +91,9 @@ struct Graph {
   std::vector<Parameter> parameters;  ///< Each once, though layers may share one.
   size_t parameter_count = 0;
 
+  /// The most floats that one layer, or all layers at once, may hold for a picture.
+  static constexpr size_t kMostValues = size_t{1} << 28;
+
   /// Reads the keys "network.*". Throws Error, naming the layer at fault.
   static Graph read(const Settings& settings, std::span<const Input> inputs);
 
@@ -104,10 +107,13 @@ struct Graph {
   }
 
   /// The size of each layer for inputs of these sizes. Throws Error if layers that are combined
-  /// differ in size, or if they would take too much memory.
+  /// differ in size, or if they would take too much memory or time.
   std::vector<Size> sizes(std::span<const Size> inputs) const;
   /// The multiply-adds of all convolutions, for layers of these sizes.
   double cost(std::span<const Size> sizes) const;
+
+ private:
+  size_t padded_count_ = 0;
 };
 
 /// All the layers whose values `layer` reads.

@@ -2,7 +2,10 @@
 
 #include "network/memory_plan.h"
 
+#include <numeric>
+
 #include "core/buffer.h"
+#include "core/error.h"
 
 namespace saliency {
 namespace {
@@ -40,6 +43,8 @@ class Buffers {
     const int best = *std::ranges::min_element(free_, {}, misfit);
     std::erase(free_, best);
     capacities_[best] = std::max(capacities_[best], values);
+    if (std::reduce(capacities_.begin(), capacities_.end()) > Graph::kMostValues)
+      throw InputError("the network holds over {} values at once", Graph::kMostValues);
     return best;
   }
   void release(int buffer) { free_.push_back(buffer); }

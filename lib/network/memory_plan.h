@@ -8,7 +8,8 @@ namespace saliency {
 
 /// Gives each layer the number of the buffer that holds its values. A buffer is used again once no
 /// later layer reads it, and a layer writes over its own operand where that is safe. The outputs
-/// keep theirs, and inputs need none.
+/// keep theirs, and inputs need none. Throws Error if all buffers together hold over
+/// Graph::kMostValues.
 std::vector<int> plan_memory(const Graph& graph, std::span<const Size> sizes);
 
 }  // namespace saliency

@@ -8,6 +8,7 @@
 #include "core/plane_math.h"
 #include "features/motion.h"
 #include "features/pixels.h"
+#include "network/memory_plan.h"
 
 namespace saliency {
 namespace {
@@ -83,7 +84,7 @@ NetworkSpec NetworkSpec::read(const Settings& settings) {
   // Strides round up, so layers that fit together on one picture may not on another. The shapes
   // that are tried give both odd and even grids.
   for (const double aspect : {1.0, 4.0 / 3, 3.0 / 2, 2.4, 9.0 / 16, 1e4})
-    graph.sizes(input_sizes(spec.features, aspect));
+    plan_memory(graph, graph.sizes(input_sizes(spec.features, aspect)));
   spec.cost = graph.cost(graph.sizes(input_sizes(spec.features, 16.0 / 9)));
   spec.graph = std::make_shared<Graph>(std::move(graph));
   for (const auto& [key, value] : settings.values()) {

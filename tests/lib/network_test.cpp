@@ -4,7 +4,9 @@
 
 #include "analysis/frame_analyser.h"
 #include "analysis/registry.h"
+#include "core/files.h"
 #include "core/plane_math.h"
+#include "lcksvd/stack.h"
 #include "network/network_model.h"
 #include "support/networks.h"
 #include "support/scratch.h"
@@ -178,7 +180,11 @@ TEST(Graph, SlipsAreNamed) {
         {"x = conv luma channels=2 weights=w\nmap = conv x channels=1 weights=w",
          "another layer has it as"},
         {"x = conv image channels=4096\ny = conv x channels=4096 size=11\nmap = conv y channels=1",
-         "over 268435456 parameters"}}) {
+         "over 268435456 parameters"},
+        {"x = conv image channels=1024\ny = conv x channels=1024 size=11 weights=w\n"
+         "z = conv y channels=1024 size=11 weights=w\nv = conv z channels=1024 size=11 weights=w\n"
+         "u = conv v channels=1024 size=11 weights=w\nmap = conv u channels=1",
+         "multiply-adds"}}) {
     EXPECT_TRUE(refuses([text = layers] { spec_of(text); }, words));
   }
 }
@@ -209,6 +215,37 @@ TEST(NetworkModel, SeesPixelsAndSurvivesEachStorage) {
               0.03);
   }
   EXPECT_EQ(sizes.size(), 3);
+}
+
+TEST(NetworkModel, TheLargestStackOfFormatOneIsWithinTheLimits) {
+  const std::vector<std::string> layers(12, "5x5+mean");
+  for (const int cell : {4, 8}) {
+    Settings stack = parse_key_file(
+        "[features]\nblocks=1024\nscales=4\nhog=true\ncenter-surround=true\ncolour=true\n"
+        "rarity=true\npixels=true\n[stack]\natoms=128\nmotion=true\n");
+    stack.set("features.cell", cell);
+    for (const char* list : {"shared", "scale-3", "scale-4", "scale-5", "scale-6"})
+      stack.set(std::string("stack.") + list, fmt::to_string(fmt::join(layers, " ")));
+    EXPECT_GT(NetworkSpec::read(expand_stack(stack)).cost, 1e11);
+  }
+}
+
+// This file was saved by the first release of format 2. It and its map must never be made again.
+TEST(NetworkModel, FormatTwoStillGivesItsMap) {
+  std::string pixels = read_file(TEST_DATA "/format-1/picture.rgb", 1 << 20);
+  const Frame frame{{&PixelFormat::named("RGB"), {96, 64}},
+                    {reinterpret_cast<uint8_t*>(pixels.data())},
+                    {ptrdiff_t{96} * 3}};
+  const Density density =
+      FrameAnalyser(load_model(TEST_DATA "/format-2/pyramid.safetensors")).analyse(frame);
+  const std::string saved = read_file(TEST_DATA "/format-2/pyramid.f32", 1 << 20);
+  std::vector<float> expected(saved.size() / sizeof(float));
+  std::memcpy(expected.data(), saved.data(), saved.size());
+  ASSERT_EQ(expected.size(), density.values.size().area());
+  for_each_cell(density.values.size(), [&](int x, int y) {
+    EXPECT_NEAR(density.values.at(x, y), expected[y * density.values.width() + x],
+                0.03 * density.display_range());
+  });
 }
 
 TEST(NetworkModel, AConvertedFileOfFormatOneIsWholeInFormatTwo) {

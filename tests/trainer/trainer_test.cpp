@@ -112,6 +112,12 @@ TEST(Recipe, OneChangedKeyDoesNotOutlawOthers) {
                                    "model.start=lcksvd/default", "refine.teachers=0"}) {
     EXPECT_NO_THROW(Recipe::load("lcksvd/default", std::array{change})) << change;
   }
+  const auto fine_tuning = [](const std::string& change) {
+    return [change] { Recipe::load("lcksvd/fine-tune", std::array{change}); };
+  };
+  EXPECT_NO_THROW(fine_tuning("features.blocks=144")());
+  EXPECT_TRUE(refuses(fine_tuning("features.blocks=100"), "the model of model.start has"));
+  EXPECT_TRUE(refuses(fine_tuning("features.bloks=144"), "not a known setting"));
   EXPECT_TRUE(refuses(
       [] { Recipe::load("lcksvd/default", std::array<std::string, 1>{"model.start=lcksvd/fast"}); },
       "but the model of model.start has"));

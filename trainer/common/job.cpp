@@ -6,6 +6,12 @@
 #include "core/files.h"
 
 namespace saliency {
+namespace {
+
+// A checkpoint holds several floats for each weight, which a model file may hold in one byte.
+constexpr size_t kMostCheckpointBytes = 32 * kMaxModelBytes;
+
+}  // namespace
 
 void Job::begin(uint64_t seed, const std::string& fingerprint) {
   seed_ = seed;
@@ -13,7 +19,7 @@ void Job::begin(uint64_t seed, const std::string& fingerprint) {
   for (const unsigned char byte : sha256(fmt::format("{} {}", kFormatVersion, fingerprint)))
     fingerprint_ += fmt::format("{:02x}", byte);
   if (!checkpoints_ || !checkpoints_->resume) return;
-  const std::string bytes = read_file(checkpoints_->path, kMaxModelBytes);
+  const std::string bytes = read_file(checkpoints_->path, kMostCheckpointBytes);
   try {
     restored_ = ModelFile::parse(bytes);
     if (restored_->metadata.text("run", "") != fingerprint_)

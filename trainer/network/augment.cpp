@@ -60,8 +60,9 @@ struct Augmenter::View {
     for (int attempt = 0; attempt < kCropAttempts && options.crop < 1; ++attempt) {
       const double width = uniform(random, options.crop, 1);
       const double height = uniform(random, options.crop, 1);
-      const cv::Rect2d window(uniform(random, 0, 1 - width), uniform(random, 0, 1 - height), width,
-                              height);
+      const double top = uniform(random, 0, 1 - height);
+      const double left = uniform(random, 0, 1 - width);
+      const cv::Rect2d window(left, top, width, height);
       const Rect pixels = Area{window.x, window.y, window.br().x, window.br().y}.pixels(size);
       const auto inside =
           std::ranges::count_if(points, [&](cv::Point2d point) { return window.contains(point); });

@@ -201,12 +201,21 @@ NetworkSpec read_spec(const Settings& recipe) {
 
 // A model that is fine-tuned keeps its shape, which the recipe may repeat but not contradict.
 void check_agrees(const Settings& recipe, const NetworkSpec& start) {
-  if (!has_group(recipe, "features.") && !has_group(recipe, "stack.") &&
-      !has_group(recipe, "network."))
-    return;
+  Settings shape;
+  start.features.write(shape);
+  for (const auto& [key, value] : recipe.values()) {
+    if (key.starts_with("features.") || key.starts_with("stack.") || key.starts_with("network."))
+      shape.set(key, recipe.text(key));
+  }
+  const CheckedSettings given(std::move(shape));
   Settings wanted;
+  if (has_group(recipe, "stack.") || has_group(recipe, "network.")) {
+    read_spec(given).write(wanted);
+  } else {
+    FeatureSpec::read(given).write(wanted);
+  }
+  given.reject_unread("a network");
   Settings found;
-  read_spec(recipe).write(wanted);
   start.write(found);
   for (const auto& [key, value] : wanted.values()) {
     if (wanted.words(key) != found.words(key))
@@ -227,6 +236,11 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
   if (start) check_agrees(recipe, result.spec);
   const std::string storage = recipe.choice("model.storage", {"float32", "float16", "int8"});
   if (storage != "float32") result.storage = storage == "int8" ? Storage::kInt8 : Storage::kFloat16;
+  const size_t bytes = result.spec.graph->parameter_count * bytes_of(result.storage);
+  if (bytes > kMaxModelBytes) {
+    throw InputError("the weights would take {} bytes in {}; a model file holds at most {}", bytes,
+                     storage, kMaxModelBytes);
+  }
   result.passes = recipe.integer("refine.passes", {1, 100000, result.passes});
   result.batch = recipe.integer("refine.batch", {1, 256, result.batch});
   result.teachers = recipe.integer("refine.teachers", {0, 32, result.teachers});
