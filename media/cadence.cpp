@@ -34,10 +34,12 @@ struct Packets {
     if (!started_ && GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT)) return;
     started_ = true;
     const GstSegment* segment = gst_sample_get_segment(sample);
-    const GstClockTime pts = GST_BUFFER_PTS(packet);
-    if (GST_CLOCK_TIME_IS_VALID(pts) && segment->format == GST_FORMAT_TIME &&
-        (pts < segment->start || pts >= segment->stop)) {
-      return;
+    GstClockTime pts = GST_BUFFER_PTS(packet);
+    // As in a decoder, a frame that is partly hidden starts with the segment.
+    if (GST_CLOCK_TIME_IS_VALID(pts) && segment->format == GST_FORMAT_TIME) {
+      const GstClockTime end =
+          pts + (GST_BUFFER_DURATION_IS_VALID(packet) ? GST_BUFFER_DURATION(packet) : 0);
+      if (!gst_segment_clip(segment, GST_FORMAT_TIME, pts, end, &pts, nullptr)) return;
     }
     ++count;
     if (GST_CLOCK_TIME_IS_VALID(pts)) shown.push_back(static_cast<double>(pts) / GST_SECOND);
@@ -98,16 +100,34 @@ void check_riff_chunks(const std::filesystem::path& path) {
   }
 }
 
+// An IVF file is a header and a row of frames, each of which states its size.
+void check_ivf_frames(const std::filesystem::path& path) {
+  constexpr uintmax_t kFileHeaderBytes = 32;
+  constexpr uintmax_t kFrameHeaderBytes = 12;  // The size comes first, in four bytes.
+  std::ifstream file(path, std::ios::binary);
+  std::array<char, 4> word{};
+  if (!file.read(word.data(), word.size()) || word != std::array{'D', 'K', 'I', 'F'}) return;
+  const uintmax_t size = file_size(path);
+  uintmax_t end = kFileHeaderBytes;
+  while (end < size) {
+    file.seekg(static_cast<std::streamoff>(end)).read(word.data(), word.size());
+    end += kFrameHeaderBytes + GST_READ_UINT32_LE(word.data());
+  }
+  if (end > size) throw InputError("the video is cut short: it ends within a frame");
+}
+
 Cadence measure(const std::filesystem::path& path) {
   ClipSource source(path, ClipSource::Output::kPackets);
   Packets packets;
   while (const gst::Owned<GstSample> sample = source.pull()) packets.add(sample.get());
-  if (packets.count == 0) {
+  // A parser that misunderstands a format may still give one packet before it fails.
+  if (packets.count == 0 || (packets.count == 1 && !source.failure().empty())) {
     throw InputError("this is not a video that can be read{}{}",
                      source.failure().empty() ? "" : ": ", source.failure());
   }
   // Demuxers end quietly where a file was cut off, so the header's length has to be checked.
   check_riff_chunks(path);
+  check_ivf_frames(path);
   const double reached = source.reached();
   const double spare =
       std::max(kSpareSeconds, kSpareFrames * reached / static_cast<double>(packets.count));

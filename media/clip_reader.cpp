@@ -10,11 +10,11 @@ namespace saliency {
 
 class ClipReader::Decoder {
  public:
-  Decoder(const std::filesystem::path& path, const Cadence& cadence)
-      : cadence_(cadence), source_(path, ClipSource::Output::kFrames) {}
+  Decoder(const std::filesystem::path& path, const Cadence& cadence) : cadence_(cadence) {
+    start(path);
+  }
 
   bool advance() {
-    if (tick_ < 0) start();
     ++tick_;
     while (coming_ && coming_tick_ < tick_ + 0.5) {
       mapped_.reset();
@@ -36,14 +36,20 @@ class ClipReader::Decoder {
   // A capture of a broadcast stops within one of its last frames, or those that they refer to.
   static constexpr int kRaggedEnd = 16;
 
-  void start() {
-    coming_ = source_.pull();
+  // On one thread, gst-libav loses the key frame at which an open GOP of H.264 was cut, and with it
+  // every frame up to the next key frame. On two it does not.
+  static constexpr int kThreadsForOpenGop = 2;
+
+  void start(const std::filesystem::path& path) {
+    coming_ = source_.emplace(path, ClipSource::Output::kFrames).pull();
+    if (source_->skipped_frames())
+      coming_ = source_.emplace(path, ClipSource::Output::kFrames, kThreadsForOpenGop).pull();
     if (!coming_) {
       throw InputError("it has no frame that can be decoded{}{}",
-                       source_.failure().empty() ? "" : ": ", source_.failure());
+                       source_->failure().empty() ? "" : ": ", source_->failure());
     }
-    orientation_ = source_.orientation();
-    timeline_.emplace(1 / cadence_.rate, source_.is_broadcast());
+    orientation_ = source_->orientation();
+    timeline_.emplace(1 / cadence_.rate, source_->is_broadcast());
     time_coming_frame();
   }
 
@@ -57,18 +63,18 @@ class ClipReader::Decoder {
 
   // Fills coming_, unless the clip has ended.
   void decode() {
-    coming_ = source_.pull();
+    coming_ = source_->pull();
     const bool corrupt = coming_ && GST_BUFFER_FLAG_IS_SET(gst_sample_get_buffer(coming_.get()),
                                                            GST_BUFFER_FLAG_CORRUPTED);
-    if (corrupt || source_.concealed() || !source_.failure().empty()) {
-      if (!source_.is_broadcast() || tick_ + kRaggedEnd < cadence_.frames)
+    if (corrupt || source_->concealed() || !source_->failure().empty()) {
+      if (!source_->is_broadcast() || tick_ + kRaggedEnd < cadence_.frames)
         throw InputError("the video is damaged after {:.1f} s", tick_ / cadence_.rate);
     }
     if (coming_) time_coming_frame();
   }
 
   Cadence cadence_;
-  ClipSource source_;
+  std::optional<ClipSource> source_;
   Orientation orientation_;
   std::optional<Timeline> timeline_;
   gst::Owned<GstSample> shown_;

@@ -22,7 +22,7 @@ class ClipReader {
   ClipReader(const ClipReader&) = delete;
   ClipReader& operator=(const ClipReader&) = delete;
 
-  /// Moves to the next frame; false at the end. The first call finds a frame or throws.
+  /// Moves to the next frame; false at the end. The first call always finds one.
   bool advance();
   /// The current frame as it is stored, with its orientation. It lasts until the next advance().
   const Frame& frame() const;

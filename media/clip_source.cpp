@@ -3,6 +3,7 @@
 #include "media/clip_source.h"
 
 #include <gst/app/app.h>
+#include <gst/base/base.h>
 #include <gst/video/gstvideodecoder.h>
 
 #include <cstring>
@@ -18,7 +19,10 @@ namespace {
 using gst::Owned;
 
 constexpr GstClockTime kPollPeriod = 20 * GST_MSECOND;
+// How long a silent pipeline is given before it counts as stuck. Decoding or a disk may be slow,
+// but packets that have all been read from the file need hardly any time.
 constexpr GstClockTime kLongestWait = 120 * GST_SECOND;
+constexpr GstClockTime kLongestWaitOnceRead = 5 * GST_SECOND;
 
 // The values of decodebin's GstAutoplugSelectResult, which has no header.
 enum Autoplug : uint8_t { kTry, kExpose, kSkip };
@@ -64,8 +68,42 @@ gboolean goes_on(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* caps, gpointer /
          !type.starts_with("closedcaption/");
 }
 
-int select_element(GstElement* /*bin*/, GstPad* /*pad*/, GstCaps* /*caps*/,
-                   GstElementFactory* factory, const ClipSource::Output* output) {
+bool is_matroska(std::string_view container) {
+  return container == "video/x-matroska" || container == "video/webm";
+}
+
+// As decodebin's own typefind element has found it.
+std::string container_of(GstElement* bin) {
+  g_autoptr(GstCaps) caps = nullptr;
+  const Owned<GstElement> typefind(gst_bin_get_by_name(GST_BIN(bin), "typefind"));
+  g_object_get(typefind.get(), "caps", &caps, nullptr);
+  return std::string(media_type(caps));
+}
+
+// Why a container is refused although GStreamer would open it; null if it is not.
+const char* reason_to_refuse(std::string_view container) {
+  if (container == "application/x-gst-av-nut" || container == "image/gif")
+    return "GStreamer may hang at the end of a NUT or GIF file";
+  if (container.starts_with("image/"))
+    return "GStreamer takes it for a still picture, as it does APNG and raw MJPEG";
+  return nullptr;
+}
+
+// What to add to an error that an intact file may cause, where GStreamer's words do not say why.
+const char* known_limit(std::string_view container, bool has_video) {
+  if (container == "application/x-yuv4mpeg")
+    return " (an intact Y4M file may need 8-bit colour and a width that is a multiple of 8)";
+  if (container == "video/quicktime" && !has_video)
+    return " (in an intact MP4 file, GStreamer skips video that lasts less than a fifth of it)";
+  return "";
+}
+
+int select_element(GstElement* bin, GstPad* /*pad*/, GstCaps* /*caps*/, GstElementFactory* factory,
+                   const ClipSource::Output* output) {
+  if (const char* reason = reason_to_refuse(container_of(bin))) {
+    GST_ELEMENT_ERROR(bin, STREAM, WRONG_TYPE, ("%s", reason), (nullptr));
+    return kSkip;
+  }
   // A playlist or a session description would have the network read.
   if (has_class(factory, "Adaptive") || has_class(factory, "Network")) return kSkip;
   return *output == ClipSource::Output::kPackets && has_class(factory, "Decoder") ? kExpose : kTry;
@@ -89,9 +127,96 @@ GstPadProbeReturn note_end(GstPad* pad, GstPadProbeInfo* info, gpointer reached)
   return GST_PAD_PROBE_OK;
 }
 
+GstBuffer* writable_buffer(GstPadProbeInfo* info) {
+  info->data = gst_buffer_make_writable(gst_pad_probe_info_get_buffer(info));
+  return gst_pad_probe_info_get_buffer(info);
+}
+
+// GStreamer assumes that rows are padded to four bytes, but a file's raw frames may have no
+// padding. A frame of exactly that smaller size gets a meta that says where its rows are.
+GstPadProbeReturn describe_tight_rows(GstPad* pad, GstPadProbeInfo* info, gpointer /*data*/) {
+  GstBuffer* buffer = gst_pad_probe_info_get_buffer(info);
+  const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
+  GstVideoInfo video;
+  if (gst_buffer_get_video_meta(buffer) != nullptr || !caps ||
+      !gst_video_info_from_caps(&video, caps.get()) || gst_buffer_get_size(buffer) >= video.size) {
+    return GST_PAD_PROBE_OK;
+  }
+  gsize size = 0;
+  for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(&video); ++plane) {
+    std::array<int, GST_VIDEO_MAX_COMPONENTS> components{};
+    gst_video_format_info_component(video.finfo, plane, components.data());
+    const int first = components[0];
+    video.offset[plane] = size;
+    video.stride[plane] =
+        GST_VIDEO_INFO_COMP_WIDTH(&video, first) * GST_VIDEO_INFO_COMP_PSTRIDE(&video, first);
+    size += static_cast<gsize>(video.stride[plane]) * GST_VIDEO_INFO_COMP_HEIGHT(&video, first);
+  }
+  if (size == gst_buffer_get_size(buffer)) {
+    gst_buffer_add_video_meta_full(writable_buffer(info), GST_VIDEO_FRAME_FLAG_NONE,
+                                   GST_VIDEO_INFO_FORMAT(&video), video.width, video.height,
+                                   GST_VIDEO_INFO_N_PLANES(&video), video.offset, video.stride);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+// Sees what goes into one decoder and what comes out, both on the decoder's thread. It tells damage
+// from a ragged start, and mends the times that the decoder would guess wrongly.
+//
+// A clip that was cut without being encoded again may start with leading pictures: ones that are
+// shown before its first key frame, and refer to pictures that were cut off. A broadcast may start
+// anywhere at all. Neither is damage.
+struct DecoderWatch {
+  std::shared_ptr<std::atomic<bool>> concealed;
+  std::atomic<bool>* skipped_frames = nullptr;
+  bool broadcast = false;
+  bool matroska = false;
+  // AVI stores only decoding times. Its frames are timed by the packet that brings them out, which
+  // a decoder's delay shifts all alike.
+  bool timed_by_packets = false;
+
+  bool started = false;                            // Whether a whole picture has come out.
+  GstClockTime first_key = GST_CLOCK_TIME_NONE;    // When the first key frame is shown.
+  GstClockTime last_packet = GST_CLOCK_TIME_NONE;  // The time of the latest packet.
+  GstClockTime last_used = GST_CLOCK_TIME_NONE;    // The latest such time that a frame was given.
+
+  GstPadProbeReturn see_packet(GstPadProbeInfo* info) {
+    GstBuffer* packet = gst_pad_probe_info_get_buffer(info);
+    const GstClockTime pts = GST_BUFFER_PTS(packet);
+    const bool timed = GST_CLOCK_TIME_IS_VALID(pts);
+    const bool key = !GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT);
+    last_packet = GST_BUFFER_DTS_OR_PTS(packet);
+    if (key && !GST_CLOCK_TIME_IS_VALID(first_key)) first_key = pts;
+    const bool leading = !started && !key && (!timed || pts < first_key);
+    concealed_here = leading || (broadcast && !started) ? nullptr : concealed;
+    // Matroska's times before zero arrive as none, which upsets those of the next frames too.
+    if (leading && matroska && !timed) GST_BUFFER_PTS(writable_buffer(info)) = first_key;
+    return GST_PAD_PROBE_OK;
+  }
+
+  GstPadProbeReturn see_frame(GstVideoDecoder* decoder, GstPadProbeInfo* info) {
+    if (!started) {
+      if (GST_BUFFER_FLAG_IS_SET(gst_pad_probe_info_get_buffer(info), GST_BUFFER_FLAG_CORRUPTED)) {
+        *skipped_frames = true;
+        return GST_PAD_PROBE_DROP;
+      }
+      started = true;
+      gst_video_decoder_set_max_errors(decoder, 0);
+    }
+    if (timed_by_packets) {
+      // Further frames from one packet get no time, and so follow at the clip's rate.
+      GST_BUFFER_PTS(writable_buffer(info)) =
+          last_packet != last_used ? last_packet : GST_CLOCK_TIME_NONE;
+      last_used = last_packet;
+    }
+    return GST_PAD_PROBE_OK;
+  }
+};
+
 }  // namespace
 
-ClipSource::ClipSource(const std::filesystem::path& path, Output output) : output_(output) {
+ClipSource::ClipSource(const std::filesystem::path& path, Output output, int threads)
+    : output_(output), threads_(threads) {
   static std::once_flag started;
   std::call_once(started, start_gstreamer);
   const std::string launch = fmt::format(
@@ -109,6 +234,12 @@ ClipSource::ClipSource(const std::filesystem::path& path, Output output) : outpu
   if (output == Output::kFrames) {
     gst_app_sink_set_caps(GST_APP_SINK(sink_.get()),
                           Owned<GstCaps>(gst_caps_from_string(gst::video_caps().c_str())).get());
+    gst_pad_add_probe(GST_BASE_TRANSFORM_SINK_PAD(child("video").get()), GST_PAD_PROBE_TYPE_BUFFER,
+                      describe_tight_rows, nullptr, nullptr);
+  } else {
+    // An edit list may hide the key frame that the first frames need.
+    gst_base_sink_set_drop_out_of_segment(GST_BASE_SINK(sink_.get()), FALSE);
+    watch_reading(path);
   }
 
   const Owned<GstElement> decoder = child("decoder");
@@ -155,48 +286,69 @@ void ClipSource::take_pad(GstPad* pad) {
   gst_pad_link(pad, Owned<GstPad>(gst_element_get_static_pad(next.get(), "sink")).get());
 }
 
+void ClipSource::watch_reading(const std::filesystem::path& path) {
+  std::error_code ignored;  // The pipeline reports a file that cannot be read.
+  file_size_ = file_size(path, ignored);
+  gst_pad_add_probe(
+      GST_BASE_SRC_PAD(child("file").get()), GST_PAD_PROBE_TYPE_BUFFER,
+      [](GstPad*, GstPadProbeInfo* info, gpointer self) {
+        static_cast<ClipSource*>(self)->read_to_ =
+            GST_BUFFER_OFFSET_END(gst_pad_probe_info_get_buffer(info));
+        return GST_PAD_PROBE_OK;
+      },
+      this, nullptr);
+}
+
 void ClipSource::watch_decoder(GstElement* decoder) {
   if (!GST_IS_VIDEO_DECODER(decoder)) return;
-  // Callers share out whole clips among their threads. With one, a decoder also logs on its own.
   if (g_object_class_find_property(G_OBJECT_GET_CLASS(decoder), "max-threads") != nullptr)
-    g_object_set(decoder, "max-threads", 1, nullptr);
+    g_object_set(decoder, "max-threads", threads_, nullptr);
   GstDebugCategory* libav = nullptr;
   GST_DEBUG_CATEGORY_GET(libav, "libav");
   if (libav != nullptr && gst_debug_category_get_threshold(libav) < GST_LEVEL_INFO)
     gst_debug_category_set_threshold(libav, GST_LEVEL_INFO);
+  const std::string type = container();
+  auto* watch = new DecoderWatch{.concealed = concealed_,
+                                 .skipped_frames = &skipped_frames_,
+                                 .broadcast = is_broadcast(),
+                                 .matroska = is_matroska(type),
+                                 .timed_by_packets = type == "video/x-msvideo"};
+  g_object_set_data_full(G_OBJECT(decoder), "saliency-watch", watch,
+                         [](gpointer data) { delete static_cast<DecoderWatch*>(data); });
   gst_pad_add_probe(
       GST_VIDEO_DECODER_SINK_PAD(decoder), GST_PAD_PROBE_TYPE_BUFFER,
-      [](GstPad*, GstPadProbeInfo*, gpointer self) {
-        concealed_here = static_cast<ClipSource*>(self)->concealed_;
-        return GST_PAD_PROBE_OK;
+      [](GstPad*, GstPadProbeInfo* info, gpointer data) {
+        return static_cast<DecoderWatch*>(data)->see_packet(info);
       },
-      this, nullptr);
-  // A broadcast may start between two key frames, so only errors after its first picture count.
+      watch, nullptr);
   gst_pad_add_probe(
       GST_VIDEO_DECODER_SRC_PAD(decoder), GST_PAD_PROBE_TYPE_BUFFER,
-      [](GstPad* pad, GstPadProbeInfo*, gpointer data) {
-        gst_video_decoder_set_max_errors(GST_VIDEO_DECODER(GST_PAD_PARENT(pad)), 0);
-        if (auto* self = static_cast<ClipSource*>(data); self->is_broadcast())
-          *self->concealed_ = false;
-        return GST_PAD_PROBE_REMOVE;
+      [](GstPad* pad, GstPadProbeInfo* info, gpointer data) {
+        return static_cast<DecoderWatch*>(data)->see_frame(GST_VIDEO_DECODER(GST_PAD_PARENT(pad)),
+                                                           info);
       },
-      this, nullptr);
+      watch, nullptr);
 }
 
 Owned<GstSample> ClipSource::pull() {
   auto* sink = GST_APP_SINK(sink_.get());
   const Owned<GstBus> bus(gst_element_get_bus(pipeline_.get()));
-  for (GstClockTime waited = 0; failure_.empty(); waited += kPollPeriod) {
+  for (GstClockTime waited = 0; !ended_ && failure_.empty(); waited += kPollPeriod) {
     if (Owned<GstSample> sample{gst_app_sink_try_pull_sample(sink, kPollPeriod)}) return sample;
-    // An element that fails posts its error before it sends the end.
-    const bool ended = gst_app_sink_is_eos(sink) != FALSE;
-    if (const Owned<GstMessage> message{gst_bus_pop_filtered(bus.get(), GST_MESSAGE_ERROR)}) {
+    // An element that fails posts its error before it sends the end. After the last packet of
+    // video, the other streams have to end too, since reached() counts them.
+    const bool video_ended = gst_app_sink_is_eos(sink) != FALSE;
+    const bool awaits_others = video_ended && output_ == Output::kPackets;
+    const Owned<GstMessage> message(gst_bus_timed_pop_filtered(
+        bus.get(), awaits_others ? kPollPeriod : 0,
+        static_cast<GstMessageType>(GST_MESSAGE_ERROR | GST_MESSAGE_EOS)));
+    if (message && GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR) {
       g_autoptr(GError) error = nullptr;
       gst_message_parse_error(message.get(), &error, nullptr);
-      failure_ = error->message;
-    } else if (ended) {
-      break;
-    } else if (waited > kLongestWait) {
+      failure_ = std::string(error->message) + known_limit(container(), has_video_);
+    } else if (message || (video_ended && !awaits_others)) {
+      ended_ = true;
+    } else if (waited > (read_to_ == file_size_ ? kLongestWaitOnceRead : kLongestWait)) {
       failure_ = "GStreamer gives no more of it";
     }
   }
@@ -212,11 +364,8 @@ Orientation ClipSource::orientation() const {
   return tags.orientation();
 }
 
-// As decodebin's own typefind element has found it.
 std::string ClipSource::container() const {
-  g_autoptr(GstCaps) caps = nullptr;
-  g_object_get(child("typefind").get(), "caps", &caps, nullptr);
-  return std::string(media_type(caps));
+  return container_of(pipeline_.get());
 }
 
 bool ClipSource::is_broadcast() const {
@@ -231,6 +380,14 @@ double ClipSource::stated_length() const {
   gint64 length = 0;
   const bool stated = std::ranges::count(kStating, container()) > 0 &&
                       gst_element_query_duration(pipeline_.get(), GST_FORMAT_TIME, &length);
+  // Matroska counts its length from zero, even if the first frame comes later.
+  const Owned<GstEvent> event(
+      gst_pad_get_sticky_event(GST_BASE_SINK_PAD(sink_.get()), GST_EVENT_SEGMENT, 0));
+  if (event && is_matroska(container())) {
+    const GstSegment* segment = nullptr;
+    gst_event_parse_segment(event.get(), &segment);
+    length -= GST_CLOCK_DIFF(segment->time, segment->start);
+  }
   return stated ? static_cast<double>(std::max<gint64>(length, 0)) / GST_SECOND : 0;
 }
 

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "saliency/frame.h"
 #include "video/owned.h"
@@ -21,7 +22,9 @@ class ClipSource {
     kFrames,   ///< Decoded, in a format that the library takes.
   };
 
-  ClipSource(const std::filesystem::path& path, Output output);
+  /// One decoding thread is the rule, as callers share out whole clips among their own threads.
+  /// With more, concealed() stays false, since it cannot tell whose threads they are.
+  ClipSource(const std::filesystem::path& path, Output output, int threads = 1);
   ~ClipSource();
   ClipSource(const ClipSource&) = delete;
   ClipSource& operator=(const ClipSource&) = delete;
@@ -31,6 +34,8 @@ class ClipSource {
   const std::string& failure() const { return failure_; }
   /// Whether a decoder has had to guess part of a picture. It runs a few frames ahead of pull().
   bool concealed() const { return *concealed_; }
+  /// Whether frames at the start were left out because they could not be decoded in full.
+  bool skipped_frames() const { return skipped_frames_; }
 
   // These are known once a sample has been pulled.
 
@@ -39,21 +44,27 @@ class ClipSource {
   bool is_broadcast() const;
   /// The seconds that the file's header says that it lasts; 0 if it does not.
   double stated_length() const;
-  /// The end of the latest packet of any stream so far, in seconds.
+  /// The end of the latest packet of any stream so far, in seconds. Only for kPackets.
   double reached() const { return static_cast<double>(reached_) / GST_SECOND; }
 
  private:
   gst::Owned<GstElement> child(const char* name) const;
   std::string container() const;
   void take_pad(GstPad* pad);
+  void watch_reading(const std::filesystem::path& path);
   void watch_decoder(GstElement* decoder);
 
   Output output_;
+  int threads_;
   gst::Owned<GstElement> pipeline_;
   gst::Owned<GstElement> sink_;
   std::string failure_;
+  bool ended_ = false;
+  std::optional<uintmax_t> file_size_;  // Only when packets are read.
   // The pipeline's threads write these.
+  std::atomic<uintmax_t> read_to_ = 0;  // Where in the file the latest read ended.
   std::atomic<bool> has_video_ = false;
+  std::atomic<bool> skipped_frames_ = false;
   std::atomic<GstClockTime> reached_ = 0;
   std::shared_ptr<std::atomic<bool>> concealed_ = std::make_shared<std::atomic<bool>>(false);
 };

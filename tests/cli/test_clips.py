@@ -5,6 +5,7 @@ import numpy as np
 from support import Case
 
 EVAL = ("gst-saliency", "eval", "--json", "-m", "lcksvd/fast", "--data", "set")
+EVERY_FRAME = "-vf setpts=N/30/TB -r 30"  # One after another, whatever their timestamps.
 
 
 class Clips(Case):
@@ -24,6 +25,9 @@ class Clips(Case):
         self.succeed("ffmpeg", "-y", "-i", source, *options.split(), target or self.clip)
         return (self.folder / (target or self.clip)).read_bytes()
 
+    def trim(self, source, seconds, options=""):
+        self.succeed(*f"ffmpeg -y -ss {seconds} -i {source} -c copy {options}".split(), self.clip)
+
     def assert_scores_as_converted(self, options, tolerance=0):
         nss = self.nss()
         self.convert(f"{options} -qp 0", self.clip.rename(self.folder / "uneven"))
@@ -35,6 +39,70 @@ class Clips(Case):
             self.assertEqual(self.nss(), self.expected, container)
         self.succeed("sh", "-c", 'ffmpeg -i plain.mp4 -c copy -f matroska - >"$0"', self.clip)
         self.assertEqual(self.nss(), self.expected)
+
+    def test_a_clip_may_start_after_zero(self):
+        for container in ("matroska", "flv", "mp4"):
+            self.convert(f"-c copy -output_ts_offset 3 -f {container}")
+            self.assertEqual(self.nss(), self.expected, container)
+        whole = self.convert("-g 1 -output_ts_offset 3 -f matroska")
+        self.clip.write_bytes(whole[:len(whole) // 2])
+        self.refuse("square.mp4: the video is cut short", *EVAL)
+
+    def test_an_edit_list_may_hide_the_only_key_frame(self):
+        self.trim("plain.mp4", 0.2)
+        self.assert_scores_as_converted(EVERY_FRAME)
+
+    def test_an_open_gop_may_be_cut(self):
+        self.convert("-x264-params open-gop=1:keyint=16:min-keyint=16:scenecut=0:b-adapt=0",
+                     target="open.mp4")
+        for options in ("-f mp4", "-f matroska", "-f matroska -avoid_negative_ts make_zero"):
+            with self.subTest(options):
+                self.trim("open.mp4", 0.6, options)
+                # The lost leading pictures count towards the length, so one more frame is scored.
+                self.assert_scores_as_converted(EVERY_FRAME, 0.01)
+
+    def test_b_frames_in_avi(self):
+        for codec in ("mpeg4", "mpeg2video", "libxvid", "libx264"):
+            with self.subTest(codec):
+                self.convert(f"-c:v {codec} -q 2 -bf 2 -f avi")
+                self.assert_scores_as_converted(EVERY_FRAME)
+
+    def test_frames_left_out_of_an_avi_keep_their_time(self):
+        self.convert("-vf select=not(between(n\\,20\\,29)) -vsync vfr -c:v mpeg4 -q 2 -f avi")
+        self.assert_scores_as_converted("-vf fps=30")
+
+    def test_a_whole_ivf(self):
+        self.convert("-c:v libvpx -deadline realtime -f ivf")
+        self.assert_scores_as_converted(EVERY_FRAME)
+
+    def test_raw_rows_without_padding(self):
+        self.convert("-vf crop=318:180:0:0 -c:v rawvideo -f avi")
+        self.assert_scores_as_converted(EVERY_FRAME)
+
+    def test_the_first_video_track_is_read_as_playbin_does(self):
+        self.convert("-f lavfi -i color=d=2 -map 0:v -map 1:v -c:v:0 copy -disposition:v:0 0 "
+                     "-disposition:v:1 default -f matroska")
+        self.assertEqual(self.nss(), self.expected)
+
+    def test_what_gstreamer_cannot_read_is_refused_with_the_cause(self):
+        for container in ("nut", "gif", "apng", "mjpeg"):
+            self.convert(f"-frames:v 5 -f {container}")
+            self.refuse(container.upper(), *EVAL)
+
+    def test_what_only_some_versions_of_gstreamer_read(self):
+        for options, cause in (("-vf crop=318:180:0:0 -f yuv4mpegpipe", "Y4M"),
+                               ("-pix_fmt yuv420p10 -strict -1 -f yuv4mpegpipe", "Y4M"),
+                               ("-pix_fmt gray -f yuv4mpegpipe", "Y4M"),
+                               ("-f lavfi -i sine=d=11:r=8000 -c:v copy", "a fifth"),
+                               ("-c copy -output_ts_offset 10", "a fifth")):
+            with self.subTest(options):
+                self.convert(options)
+                result = self.call(*EVAL)
+                if result.returncode == 0:
+                    self.assertAlmostEqual(json.loads(result.stdout)["nss"], self.expected,
+                                           delta=0.1 * self.expected)
+                else:
+                    self.assertRegex(result.stderr, f"not a video that can be read: .*{cause}")
 
     def test_rotation_tags(self):
         for stored, angle in (("transpose=clock", 90), ("transpose=cclock", 270),
@@ -79,7 +147,8 @@ class Clips(Case):
             self.assertGreater(np.mean(abs(sheet - (30, 30, 230)).max(2) <= 4), 0.1, options)
 
     def test_a_cut_off_or_damaged_clip_is_refused(self):
-        for options in ("-movflags faststart", "-f matroska", "-f avi"):
+        for options in ("-movflags faststart", "-f matroska", "-f avi",
+                        "-c:v libvpx -deadline realtime -f ivf"):
             whole = self.convert(f"-g 1 {options}")
             self.clip.write_bytes(whole[:len(whole) * 6 // 10])
             self.refuse("square.mp4: the video is cut short", *EVAL)
@@ -88,6 +157,11 @@ class Clips(Case):
         self.clip.write_bytes(whole[:third] + bytes(third // 2) + whole[third + third // 2:])
         self.refuse("square.mp4: the video is damaged after", *EVAL)
 
+    def test_damage_at_the_start_is_no_ragged_start(self):
+        whole = self.convert("-c copy")
+        self.clip.write_bytes(whole[:2000] + b"\xff" * 16 + whole[2016:])
+        self.refuse("square.mp4: the video is damaged after 0.0 s", *EVAL)
+
     def test_a_few_damaged_bytes_are_refused(self):
         damaged = bytearray(self.convert("-g 1"))
         damaged[len(damaged) // 3:len(damaged) // 3 + 16] = b"\xff" * 16
@@ -95,8 +169,9 @@ class Clips(Case):
         self.refuse("square.mp4: the video is damaged after", *EVAL)
 
     def test_sound_may_come_first_and_last_longer(self):
-        for container in ("mp4", "matroska"):
-            self.convert(f"-f lavfi -i sine=d=4 -map 1:a -map 0:v -c:v copy -f {container}")
+        for container, seconds in (("mp4", 9), ("matroska", 60)):
+            self.convert(f"-f lavfi -i sine=d={seconds}:r=8000 -map 1:a -map 0:v -c:v copy "
+                         f"-f {container}")
             self.assertEqual(self.nss(), self.expected, container)
 
     def test_what_is_no_video_is_refused(self):
