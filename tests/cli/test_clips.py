@@ -169,9 +169,9 @@ class Clips(Case):
         self.refuse("square.mp4: the video is damaged after", *EVAL)
 
     def test_sound_may_come_first_and_last_longer(self):
-        for container, seconds in (("mp4", 9), ("matroska", 60)):
-            self.convert(f"-f lavfi -i sine=d={seconds}:r=8000 -map 1:a -map 0:v -c:v copy "
-                         f"-f {container}")
+        for container, seconds in (("mp4", 9), ("matroska", 600)):
+            self.convert(f"-f lavfi -i sine=d={seconds} -map 1:a -map 0:v -c:v copy "
+                         f"-c:a alac -f {container}")
             self.assertEqual(self.nss(), self.expected, container)
 
     def test_what_is_no_video_is_refused(self):
