@@ -43,21 +43,20 @@ class StackWriter {
     std::string coarser_map;
     for (int scale = FeatureSpec::kCoarsestScale; scale >= features.finest_scale(); --scale) {
       const std::string own = fmt::format("scale-{}", scale);
+      const std::string prefix = own + ".";
       std::string codes =
-          add(own + ".input", "conv features-{}{} channels={} activation=relu weights=input", scale,
-              motion ? fmt::format(" motion-{}", scale) : "", atoms_);
-      codes = add_list("shared", own + ".", codes);
-      if (!coarser_codes.empty())
-        codes = add(own + ".merged", "resize {0} like={1} method=nearest add={1}", coarser_codes,
-                    codes);
+          add(prefix + "input", "conv features-{}{} channels={} activation=relu weights=input",
+              scale, motion ? fmt::format(" motion-{}", scale) : "", atoms_);
+      codes = add_list("shared", prefix, codes);
+      if (!coarser_codes.empty()) codes = add_merger(prefix, coarser_codes, codes);
       coarser_codes = codes = add_list(own, "", codes);
 
       const std::string above =
           coarser_map.empty()
               ? ""
-              : " add=" + add(own + ".above", "resize {} like={}", coarser_map, codes);
+              : " add=" + add(prefix + "above", "resize {} like={}", coarser_map, codes);
       coarser_map =
-          add(scale == features.finest_scale() ? "map" : own + ".map",
+          add(scale == features.finest_scale() ? "map" : prefix + "map",
               "conv {} channels=1 bias=false spread=0.1 weights={}.readout{}", codes, own, above);
     }
     // The layers of scales that are left out may stay in a recipe.
@@ -71,6 +70,12 @@ class StackWriter {
   std::string add(const std::string& name, fmt::format_string<Args...> text, Args&&... args) {
     graph_.set("network." + name, fmt::format(text, std::forward<Args>(args)...));
     return name;
+  }
+
+  // Adds the next coarser scale's codes, enlarged, to this scale's.
+  std::string add_merger(const std::string& prefix, const std::string& coarser,
+                         const std::string& codes) {
+    return add(prefix + "merged", "resize {0} like={1} method=nearest add={1}", coarser, codes);
   }
 
   // Adds the dictionaries of the key "stack.LIST" after `codes`, and gives the last one's name.

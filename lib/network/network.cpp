@@ -31,7 +31,8 @@ Filter filter_along(const Layer& layer, int inputs, int outputs) {
   Filter filter{inputs, std::vector<Filter::Taps>(outputs)};
   for (int i = 0; i < outputs; ++i) {
     if (layer.operation == Operation::kResize) {
-      filter.outputs[i].add(static_cast<int>((i + 0.5) * inputs / outputs), 1);
+      const int nearest = static_cast<int>((i + 0.5) * inputs / outputs);
+      filter.outputs[i].add(nearest, 1.F);
       continue;
     }
     // A pooling leaves out what lies beyond the grid.

@@ -131,7 +131,7 @@ TEST_P(Shots, TimeCountsAndNotFrames) {
   const Film slow = two_pans(0.02);
   EXPECT_EQ(cuts_in(18, slow, 1 / 1.001), Cuts{12});
   EXPECT_EQ(cuts_in(18, slow, 0.1), Cuts{12});
-  EXPECT_EQ(cuts_in(18, slow, [](int frame) { return frame / 2 * 2 * 1.0 / 25; }), Cuts{12});
+  EXPECT_EQ(cuts_in(18, slow, [](int frame) { return (frame - frame % 2) / 25.0; }), Cuts{12});
   // Half a second is lost, in which the camera goes on panning.
   const auto shown = [](int frame) { return frame < 8 ? frame : frame + 12; };
   EXPECT_EQ(cuts_in(
