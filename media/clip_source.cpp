@@ -4,10 +4,8 @@
 
 #include <gst/app/app.h>
 #include <gst/base/base.h>
-#include <gst/video/gstvideodecoder.h>
 
 #include <cstring>
-#include <mutex>
 
 #include "core/error.h"
 #include "video/orientation.h"
@@ -26,25 +24,6 @@ constexpr GstClockTime kLongestWaitOnceRead = 5 * GST_SECOND;
 
 // The values of decodebin's GstAutoplugSelectResult, which has no header.
 enum Autoplug : uint8_t { kTry, kExpose, kSkip };
-
-// The flag of the source whose decoder last ran on this thread.
-thread_local std::shared_ptr<std::atomic<bool>> concealed_here;
-
-// gst-libav's decoders hide a damaged slice, and say so only in their log.
-void listen_for_concealment(GstDebugCategory* category, GstDebugLevel /*level*/,
-                            const char* /*file*/, const char* /*function*/, int /*line*/,
-                            GObject* /*object*/, GstDebugMessage* message, gpointer /*data*/) {
-  if (concealed_here && g_str_equal(gst_debug_category_get_name(category), "libav") &&
-      g_str_has_prefix(gst_debug_message_get(message), "concealing ")) {
-    *concealed_here = true;
-  }
-}
-
-void start_gstreamer() {
-  gst_init(nullptr, nullptr);
-  gst_debug_add_log_function(listen_for_concealment, nullptr, nullptr);
-  if (g_getenv("GST_DEBUG") == nullptr) gst_debug_remove_log_function(gst_debug_log_default);
-}
 
 bool has_class(GstElementFactory* factory, const char* word) {
   return std::strstr(gst_element_factory_get_metadata(factory, GST_ELEMENT_METADATA_KLASS), word) !=
@@ -127,98 +106,11 @@ GstPadProbeReturn note_end(GstPad* pad, GstPadProbeInfo* info, gpointer reached)
   return GST_PAD_PROBE_OK;
 }
 
-GstBuffer* writable_buffer(GstPadProbeInfo* info) {
-  info->data = gst_buffer_make_writable(gst_pad_probe_info_get_buffer(info));
-  return gst_pad_probe_info_get_buffer(info);
-}
-
-// GStreamer assumes that rows are padded to four bytes, but a file's raw frames may have no
-// padding. A frame of exactly that smaller size gets a meta that says where its rows are.
-GstPadProbeReturn describe_tight_rows(GstPad* pad, GstPadProbeInfo* info, gpointer /*data*/) {
-  GstBuffer* buffer = gst_pad_probe_info_get_buffer(info);
-  const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
-  GstVideoInfo video;
-  if (gst_buffer_get_video_meta(buffer) != nullptr || !caps ||
-      !gst_video_info_from_caps(&video, caps.get()) || gst_buffer_get_size(buffer) >= video.size) {
-    return GST_PAD_PROBE_OK;
-  }
-  gsize size = 0;
-  for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES(&video); ++plane) {
-    std::array<int, GST_VIDEO_MAX_COMPONENTS> components{};
-    gst_video_format_info_component(video.finfo, plane, components.data());
-    const int first = components[0];
-    video.offset[plane] = size;
-    video.stride[plane] =
-        GST_VIDEO_INFO_COMP_WIDTH(&video, first) * GST_VIDEO_INFO_COMP_PSTRIDE(&video, first);
-    size += static_cast<gsize>(video.stride[plane]) * GST_VIDEO_INFO_COMP_HEIGHT(&video, first);
-  }
-  if (size == gst_buffer_get_size(buffer)) {
-    gst_buffer_add_video_meta_full(writable_buffer(info), GST_VIDEO_FRAME_FLAG_NONE,
-                                   GST_VIDEO_INFO_FORMAT(&video), video.width, video.height,
-                                   GST_VIDEO_INFO_N_PLANES(&video), video.offset, video.stride);
-  }
-  return GST_PAD_PROBE_OK;
-}
-
-// Sees what goes into one decoder and what comes out, both on the decoder's thread. It tells damage
-// from a ragged start, and mends the times that the decoder would guess wrongly.
-//
-// A clip that was cut without being encoded again may start with leading pictures: ones that are
-// shown before its first key frame, and refer to pictures that were cut off. A broadcast may start
-// anywhere at all. Neither is damage.
-struct DecoderWatch {
-  std::shared_ptr<std::atomic<bool>> concealed;
-  std::atomic<bool>* skipped_frames = nullptr;
-  bool broadcast = false;
-  bool matroska = false;
-  // AVI stores only decoding times. Its frames are timed by the packet that brings them out, which
-  // a decoder's delay shifts all alike.
-  bool timed_by_packets = false;
-
-  bool started = false;                            // Whether a whole picture has come out.
-  GstClockTime first_key = GST_CLOCK_TIME_NONE;    // When the first key frame is shown.
-  GstClockTime last_packet = GST_CLOCK_TIME_NONE;  // The time of the latest packet.
-  GstClockTime last_used = GST_CLOCK_TIME_NONE;    // The latest such time that a frame was given.
-
-  GstPadProbeReturn see_packet(GstPadProbeInfo* info) {
-    GstBuffer* packet = gst_pad_probe_info_get_buffer(info);
-    const GstClockTime pts = GST_BUFFER_PTS(packet);
-    const bool timed = GST_CLOCK_TIME_IS_VALID(pts);
-    const bool key = !GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT);
-    last_packet = GST_BUFFER_DTS_OR_PTS(packet);
-    if (key && !GST_CLOCK_TIME_IS_VALID(first_key)) first_key = pts;
-    const bool leading = !started && !key && (!timed || pts < first_key);
-    concealed_here = leading || (broadcast && !started) ? nullptr : concealed;
-    // Matroska's times before zero arrive as none, which upsets those of the next frames too.
-    if (leading && matroska && !timed) GST_BUFFER_PTS(writable_buffer(info)) = first_key;
-    return GST_PAD_PROBE_OK;
-  }
-
-  GstPadProbeReturn see_frame(GstVideoDecoder* decoder, GstPadProbeInfo* info) {
-    if (!started) {
-      if (GST_BUFFER_FLAG_IS_SET(gst_pad_probe_info_get_buffer(info), GST_BUFFER_FLAG_CORRUPTED)) {
-        *skipped_frames = true;
-        return GST_PAD_PROBE_DROP;
-      }
-      started = true;
-      gst_video_decoder_set_max_errors(decoder, 0);
-    }
-    if (timed_by_packets) {
-      // Further frames from one packet get no time, and so follow at the clip's rate.
-      GST_BUFFER_PTS(writable_buffer(info)) =
-          last_packet != last_used ? last_packet : GST_CLOCK_TIME_NONE;
-      last_used = last_packet;
-    }
-    return GST_PAD_PROBE_OK;
-  }
-};
-
 }  // namespace
 
 ClipSource::ClipSource(const std::filesystem::path& path, Output output, int threads)
     : output_(output), threads_(threads) {
-  static std::once_flag started;
-  std::call_once(started, start_gstreamer);
+  gst_init(nullptr, nullptr);
   const std::string launch = fmt::format(
       "filesrc name=file ! decodebin name=decoder force-sw-decoders=true "
       "{} name=video ! appsink name=sink sync=false max-buffers={}",
@@ -234,8 +126,7 @@ ClipSource::ClipSource(const std::filesystem::path& path, Output output, int thr
   if (output == Output::kFrames) {
     gst_app_sink_set_caps(GST_APP_SINK(sink_.get()),
                           Owned<GstCaps>(gst_caps_from_string(gst::video_caps().c_str())).get());
-    gst_pad_add_probe(GST_BASE_TRANSFORM_SINK_PAD(child("video").get()), GST_PAD_PROBE_TYPE_BUFFER,
-                      describe_tight_rows, nullptr, nullptr);
+    allow_tight_rows(GST_BASE_TRANSFORM_SINK_PAD(child("video").get()));
   } else {
     // An edit list may hide the key frame that the first frames need.
     gst_base_sink_set_drop_out_of_segment(GST_BASE_SINK(sink_.get()), FALSE);
@@ -303,31 +194,10 @@ void ClipSource::watch_decoder(GstElement* decoder) {
   if (!GST_IS_VIDEO_DECODER(decoder)) return;
   if (g_object_class_find_property(G_OBJECT_GET_CLASS(decoder), "max-threads") != nullptr)
     g_object_set(decoder, "max-threads", threads_, nullptr);
-  GstDebugCategory* libav = nullptr;
-  GST_DEBUG_CATEGORY_GET(libav, "libav");
-  if (libav != nullptr && gst_debug_category_get_threshold(libav) < GST_LEVEL_INFO)
-    gst_debug_category_set_threshold(libav, GST_LEVEL_INFO);
   const std::string type = container();
-  auto* watch = new DecoderWatch{.concealed = concealed_,
-                                 .skipped_frames = &skipped_frames_,
-                                 .broadcast = is_broadcast(),
-                                 .matroska = is_matroska(type),
-                                 .timed_by_packets = type == "video/x-msvideo"};
-  g_object_set_data_full(G_OBJECT(decoder), "saliency-watch", watch,
-                         [](gpointer data) { delete static_cast<DecoderWatch*>(data); });
-  gst_pad_add_probe(
-      GST_VIDEO_DECODER_SINK_PAD(decoder), GST_PAD_PROBE_TYPE_BUFFER,
-      [](GstPad*, GstPadProbeInfo* info, gpointer data) {
-        return static_cast<DecoderWatch*>(data)->see_packet(info);
-      },
-      watch, nullptr);
-  gst_pad_add_probe(
-      GST_VIDEO_DECODER_SRC_PAD(decoder), GST_PAD_PROBE_TYPE_BUFFER,
-      [](GstPad* pad, GstPadProbeInfo* info, gpointer data) {
-        return static_cast<DecoderWatch*>(data)->see_frame(GST_VIDEO_DECODER(GST_PAD_PARENT(pad)),
-                                                           info);
-      },
-      watch, nullptr);
+  watch_frames(GST_VIDEO_DECODER(decoder),
+               {.broadcast = is_broadcast(), .matroska = is_matroska(type), .avi = type == "video/x-msvideo"},
+               findings_);
 }
 
 Owned<GstSample> ClipSource::pull() {

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 
+#include "media/decoder_watch.h"
 #include "saliency/frame.h"
 #include "video/owned.h"
 
@@ -33,9 +34,9 @@ class ClipSource {
   gst::Owned<GstSample> pull();
   const std::string& failure() const { return failure_; }
   /// Whether a decoder has had to guess part of a picture. It runs a few frames ahead of pull().
-  bool concealed() const { return *concealed_; }
+  bool concealed() const { return findings_->concealed; }
   /// Whether frames at the start were left out because they could not be decoded in full.
-  bool skipped_frames() const { return skipped_frames_; }
+  bool skipped_frames() const { return findings_->skipped_frames; }
 
   // These are known once a sample has been pulled.
 
@@ -64,9 +65,8 @@ class ClipSource {
   // The pipeline's threads write these.
   std::atomic<uintmax_t> read_to_ = 0;  // Where in the file the latest read ended.
   std::atomic<bool> has_video_ = false;
-  std::atomic<bool> skipped_frames_ = false;
   std::atomic<GstClockTime> reached_ = 0;
-  std::shared_ptr<std::atomic<bool>> concealed_ = std::make_shared<std::atomic<bool>>(false);
+  std::shared_ptr<DecoderFindings> findings_ = std::make_shared<DecoderFindings>();
 };
 
 }  // namespace saliency

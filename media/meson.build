@@ -7,7 +7,8 @@ if not have_media
 endif
 
 libmedia = static_library('media',
-  'cadence.cpp', 'clip_reader.cpp', 'clip_source.cpp', 'images.cpp', 'pictures.cpp',
+  'cadence.cpp', 'clip_reader.cpp', 'clip_source.cpp', 'decoder_watch.cpp', 'images.cpp',
+  'pictures.cpp',
   include_directories: root_include,
   dependencies: [gst_app_dep, opencv_dep, video_dep, vips_dep])
 media_dep = declare_dependency(link_with: libmedia, include_directories: root_include,

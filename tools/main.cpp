@@ -74,6 +74,8 @@ int main(int argc, char** argv) {
     constexpr int kMostFreeBytesKept = 128 << 20;
     mallopt(M_MMAP_THRESHOLD, kLargestHeapBlock);
     mallopt(M_TRIM_THRESHOLD, kMostFreeBytesKept);
+    // Every clip brings new threads, each of which would keep such a store of its own.
+    mallopt(M_ARENA_MAX, static_cast<int>(g_get_num_processors()));
 #endif
     cv::setNumThreads(0);  // The commands share out whole pictures among their own threads.
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
