@@ -64,10 +64,10 @@ check = executable('element-test', 'check/analyser_test.cpp', 'check/attach_test
   export_dynamic: true,
   dependencies: [analytics_dep, common_dep, gst_app_dep, gst_check_dep, gst_controller_dep, json_dep, support_dep],
   override_options: quick_build)
-foreach name, filter : {'elements': '-*Faults*:Lifecycle*', 'lifecycle': 'Lifecycle*',
-                        'faults': 'Quick/Faults*', 'paper-faults': 'Paper/Faults*'}
+foreach name, filter : {'elements': '-*Faults*:Lifecycle*:Paper*', 'lifecycle': 'Lifecycle*',
+                        'faults': 'Quick/Faults*', 'paper': 'Paper*'}
   test(name, check, args: '--gtest_filter=' + filter, env: test_env, depends: plugins,
-       suite: name == 'paper-faults' ? ['elements', 'slow'] : 'elements', timeout: 900)
+       suite: name == 'paper' ? ['elements', 'slow'] : 'elements', timeout: 900)
 endforeach
 
 executable('soak', 'soak.cpp', dependencies: [common_dep])

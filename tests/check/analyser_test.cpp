@@ -166,7 +166,7 @@ TEST(Analyser, UnrelatedStillsGetTheirOwnMapsEvenWhenAsynchronous) {
   EXPECT_LT(distance(peak_of(harness.analyse(with_dot(flat(0), {0.2, 0.3}))), {0.2, 0.3}), 0.05);
 }
 
-TEST(Analyser, AutoGoesToTheBackgroundOnlyForALiveSource) {
+TEST(PaperModel, AutoGoesToTheBackgroundOnlyForALiveSource) {
   for (const bool live : {false, true}) {
     // At this rate no machine keeps up with the paper's model.
     Harness harness("lcksvdsaliency model=paper");
@@ -199,7 +199,7 @@ TEST(Analyser, LeavesTheProcessAsItWas) {
   EXPECT_GT(smallest / 2, 0);  // Denormals are not flushed.
 }
 
-TEST(Features, GiveTheSameMapAsTheAnalyserAlone) {
+TEST(PaperModel, AndTheOthersGiveTheSameMapWithSharedFeatures) {
   for (const char* model : {"default", "fast", "paper"}) {
     Harness alone(fmt::format("lcksvdsaliency model={}", model), usual_caps());
     Harness shared(fmt::format("saliencyfeatures ! lcksvdsaliency model={}", model), usual_caps());

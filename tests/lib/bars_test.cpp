@@ -88,7 +88,10 @@ TEST(Bars, MayBeGrainy) {
   BarFinder finder;
   const Painting film = film_in(kLetterbox, exposed(patchwork(1), 0.7F, 0.3F));
   const Painting grainy = [&](double x, double y) {
-    return exposed(film, 0.9F, dice.real(0, 0.1F))(x, y);
+    Rgb colour = film(x, y);
+    const float grain = dice.real(0, 0.1F);
+    for (float& level : colour) level = 0.9F * level + grain;
+    return colour;
   };
   for (int frame = 0; frame < 8; ++frame)
     EXPECT_EQ(find(finder, grainy, frame), kLetterbox) << frame;
