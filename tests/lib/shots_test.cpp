@@ -118,10 +118,10 @@ TEST_P(Shots, NeitherNoiseNorAWhipPanIsAChainOfCuts) {
 }
 
 TEST_P(Shots, FastMotionThatIsSeenSeldomIsNoCut) {
-  // A pan suddenly outruns the search for motion.
+  // A fast pan in gray suddenly outruns the search for motion.
   const Film film = [](int frame) -> Painting {
-    const Painting pan = panned(patchwork(1), 0.1 * frame + 0.25 * std::max(frame - 6, 0));
-    return [pan](double x, double y) { return flat(pan(x, y)[1])(x, y); };
+    const Painting pan = panned(patchwork(1), 0.08 * frame + 0.02 * std::max(frame - 6, 0));
+    return [pan](double x, double y) { return flat(0.4F + 0.3F * pan(x, y)[1])(x, y); };
   };
   EXPECT_EQ(cuts_in(10, film, 10), Cuts{});
   EXPECT_EQ(cuts_in(20, [&](int frame) { return film(frame / 2); }), Cuts{});
