@@ -48,6 +48,7 @@ class Side {
   Side(const Frame& frame, const Rect& rect, bool rows, bool from_end)
       : frame_(frame), rect_(rect), rows_(rows), from_end_(from_end) {}
 
+  bool is_rows() const { return rows_; }
   int count() const { return rows_ ? rect_.height : rect_.width; }
   // How far apart two edges may be and still be each other's mirror image.
   int slack() const { return std::max(count() / 100, 4); }
@@ -210,14 +211,17 @@ std::optional<Bars> search(const Sides& sides, std::array<int, 2> known, double 
     const Side::Edge& edge = edges[end];
     if (edge.length < kClearEdge) continue;
     const Side& other = sides[1 - end];
-    const Side::Edge mirrored = other.edge_within(edge.line - slack, edge.line + slack);
-    // Where the other side of the picture is too dark to show an edge, a long one has to do.
-    const bool alone = known[0] == 0 && edge.length >= kLongEdge &&
+    // Thin bars must agree more closely, or two posts at the picture's sides would pass for them.
+    const int reach = std::clamp(edge.line / 4, 2, slack);
+    const Side::Edge mirrored = other.edge_within(edge.line - reach, edge.line + reach);
+    // Where the other side of the picture is too dark to show an edge, a long one has to do,
+    // unless the bar is as thin as a post.
+    const bool alone = known[0] == 0 && edge.length >= kLongEdge && edge.line > 2 * slack &&
                        edges[1 - end].line >= edge.line && other.covered(edge.line) == 0;
     std::array<int, 2> thickness{edge.line, edge.line};
     if (mirrored.length >= (known[0] == 0 ? kFaintEdge : kClearEdge)) {
       thickness[1 - end] = mirrored.line;
-    } else if (std::min(edge.length, edges[1 - end].length) >= kLongEdge) {
+    } else if (other.is_rows() && std::min(edge.length, edges[1 - end].length) >= kLongEdge) {
       thickness[1 - end] = edges[1 - end].line;  // The picture was moved to make room for text.
     } else if (!alone) {
       continue;

@@ -133,6 +133,11 @@ TEST(Bars, OutlastAFlashButNotAPictureThatFillsTheFrame) {
   EXPECT_EQ(find(finder, boxed(flat(0.3F), {0.45, 0.05, 0.55, 1}), 9.04), kWhole);
 }
 
+TEST(Bars, AreNotTwoPostsAtTheSides) {
+  EXPECT_EQ(find_afresh(film_in({5, 0, 466, 270})), kWhole);
+  EXPECT_EQ(find_afresh(film_in({8, 0, 464, 270})), (Rect{8, 0, 464, 270}));
+}
+
 TEST(Bars, AreNotTheMarginsOfCredits) {
   Painting credits = flat(0);
   for (const double top : {0.2, 0.32, 0.44, 0.56, 0.68})
