@@ -71,8 +71,14 @@ HWY_INLINE void store_rounded(Vf value, int16_t* to) {
 
 /// Rounds two vectors, which must fit, to one of 16-bit integers.
 HWY_INLINE Vs narrowed(Vf low, Vf high) {
+#if HWY_TARGET == HWY_AVX2
+  // Two instructions, where ConcatEven takes six.
+  const Vs by_halves = hn::ReorderDemote2To(kI16, hn::NearestInt(low), hn::NearestInt(high));
+  return Vs{_mm256_permute4x64_epi64(by_halves.raw, _MM_SHUFFLE(3, 1, 2, 0))};
+#else
   return hn::ConcatEven(kI16, hn::BitCast(kI16, hn::NearestInt(high)),
                         hn::BitCast(kI16, hn::NearestInt(low)));
+#endif
 }
 
 /// Sums products of floats, with the interface of PairSum so that one kernel serves both.

@@ -49,7 +49,8 @@ std::array<float, kRarityTerms> write_terms(const Planes& rgb, Planes& terms) {
 Matrix factor_covariance(const Planes& terms, const std::array<float, kRarityTerms>& mean) {
   const size_t pitch = terms.pitch();
   Matrix factor{};
-  for (size_t i = 0; i < kRarityTerms; ++i) {
+  SALIENCY_UNROLL  // So that `j <= i` is settled outside the loop over the cells.
+      for (size_t i = 0; i < kRarityTerms; ++i) {
     std::array<Vf, kRarityTerms> sums;
     SALIENCY_UNROLL
     for (Vf& sum : sums) sum = splat(0);

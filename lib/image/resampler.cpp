@@ -37,9 +37,12 @@ void filter_columns(const Planes& from, const Filter& filter, Planes& to) {
     for (const Filter::Taps& taps : filter.outputs) {
       const float* in = top + ptrdiff_t{taps.first} * stride;
       int x = 0;
-      for (; x + 4 * kWidth <= stride; x += 4 * kWidth) {
+      for (; x + 6 * kWidth <= stride; x += 6 * kWidth)
+        weigh_rows<6>(in + x, stride, taps.weights, out + x);
+      for (; x + 4 * kWidth <= stride; x += 4 * kWidth)
         weigh_rows<4>(in + x, stride, taps.weights, out + x);
-      }
+      for (; x + 2 * kWidth <= stride; x += 2 * kWidth)
+        weigh_rows<2>(in + x, stride, taps.weights, out + x);
       for (; x < stride; x += kWidth) weigh_rows<1>(in + x, stride, taps.weights, out + x);
       out += stride;
     }

@@ -132,10 +132,15 @@ void gate_values(const float* gate, std::span<float> values) {
 
 float largest(std::span<const float> values) {
   // Non-negative floats order as their bits do, and the integer maximum is the quicker.
+  const auto bits = [&](size_t i)
+                        HWY_ATTR { return hn::BitCast(kI32, hn::Abs(load(values.data() + i))); };
   Vi top = hn::Zero(kI32);
-  for (size_t i = 0; i < values.size(); i += kWidth) {
-    top = hn::Max(top, hn::BitCast(kI32, hn::Abs(load(values.data() + i))));
+  size_t i = 0;
+  for (constexpr size_t kStep = kWidth; i + 4 * kStep <= values.size(); i += 4 * kStep) {
+    top = hn::Max(top, hn::Max(hn::Max(bits(i), bits(i + kStep)),
+                               hn::Max(bits(i + 2 * kStep), bits(i + 3 * kStep))));
   }
+  for (; i < values.size(); i += kWidth) top = hn::Max(top, bits(i));
   return lane_max(hn::BitCast(kF32, top));
 }
 

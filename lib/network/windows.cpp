@@ -15,7 +15,12 @@ namespace saliency::HWY_NAMESPACE {
 namespace {
 
 void quantise(const float* from, int count, float gain, int16_t* to) {
-  for (int i = 0; i < count; i += kWidth) store_rounded(load(from + i) * splat(gain), to + i);
+  int i = 0;
+  for (; i + 2 * kWidth <= count; i += 2 * kWidth) {
+    hn::StoreU(narrowed(load(from + i) * splat(gain), load(from + i + kWidth) * splat(gain)), kI16,
+               to + i);
+  }
+  if (i < count) store_rounded(load(from + i) * splat(gain), to + i);
 }
 
 struct Standardiser {
