@@ -196,7 +196,9 @@ void ClipSource::watch_decoder(GstElement* decoder) {
     g_object_set(decoder, "max-threads", threads_, nullptr);
   const std::string type = container();
   watch_frames(GST_VIDEO_DECODER(decoder),
-               {.broadcast = is_broadcast(), .matroska = is_matroska(type), .avi = type == "video/x-msvideo"},
+               {.broadcast = is_broadcast(),
+                .matroska = is_matroska(type),
+                .avi = type == "video/x-msvideo"},
                findings_);
 }
 

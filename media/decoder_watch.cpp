@@ -58,7 +58,7 @@ GstPadProbeReturn describe_tight_rows(GstPad* pad, GstPadProbeInfo* info, gpoint
   return GST_PAD_PROBE_OK;
 }
 
-// Sees what goes into one decoder and what comes out, both on the decoder's thread. 
+// Sees what goes into one decoder and what comes out, both on the decoder's thread.
 //
 // A clip that was cut without being encoded again may start with leading pictures: ones that are
 // shown before its first key frame, and refer to pictures that were cut off. A broadcast may start
@@ -95,8 +95,8 @@ struct DecoderWatch {
       started = true;
       gst_video_decoder_set_max_errors(decoder, 0);
     }
-    // AVI stores only decoding times. Its frames are timed by the packet that brings them out, which
-    // a decoder's delay shifts all alike.
+    // AVI stores only decoding times. Its frames are timed by the packet that brings them out,
+    // which a decoder's delay shifts all alike.
     if (container.avi) {
       // Further frames from one packet get no time, and so follow at the clip's rate.
       GST_BUFFER_PTS(writable_buffer(info)) =
