@@ -27,15 +27,19 @@ void Smoother::measure_flicker(const Planes& map, double scale) {
 void Smoother::smooth(Planes& map, std::optional<double> elapsed, double seconds, bool held) {
   // A difference from the average is tolerated as noise up to a multiple of the flicker. Raising
   // any of these gives a steadier map that follows real change later.
-  constexpr double kToleratedPerFlicker = 2.8;
+  constexpr double kToleratedPerFlicker = 4;
+  // Where maps are held, the flicker is that of longer steps, and the map is already late.
+  constexpr double kToleratedPerHeldFlicker = 2.8;
   constexpr double kLeastTolerated = 0.02;  // For maps that do not flicker at all.
   constexpr double kMostTolerated = 0.7;    // Also used until the flicker has been measured.
   if (!elapsed || seconds <= 0 || average_.size() != map.size()) {
     maps_ = 1;
+    holds_ = false;
     average_ = last_ = map;
     return;
   }
   const double scale = std::hypot(moments(average_).deviation, 1);
+  holds_ |= held;
   if (!held) {
     if (maps_ >= 2) measure_flicker(map, scale);
     maps_ = std::min(maps_ + 1, 3);
@@ -43,9 +47,9 @@ void Smoother::smooth(Planes& map, std::optional<double> elapsed, double seconds
     last_ = map;
   }
   // A map that differs from the average by this much, relative to `scale`, doubles its speed.
+  const double noise = (holds_ ? kToleratedPerHeldFlicker : kToleratedPerFlicker) * flicker_;
   const double tolerated =
-      maps_ > 2 ? std::min(kLeastTolerated + kToleratedPerFlicker * flicker_, kMostTolerated)
-                : kMostTolerated;
+      maps_ > 2 ? std::min(kLeastTolerated + noise, kMostTolerated) : kMostTolerated;
 
   blend(map, 1, average_, -1);
   const double departure = moments(map).deviation / scale / tolerated;

@@ -21,7 +21,8 @@ class Smoother {
  private:
   void measure_flicker(const Planes& map, double scale);
 
-  int maps_ = 0;  // How many maps have come since the fresh start, counted up to 3.
+  int maps_ = 0;        // How many maps have come since the fresh start, counted up to 3.
+  bool holds_ = false;  // Whether any of them was held.
   Planes average_;
   Planes last_;
   Planes before_last_;

@@ -117,10 +117,10 @@ TEST(Gradient, OfALabelsLoss) {
   const Planes chances = dice.planes({7, 5}, 1);
   Planes logits = dice.planes({7, 5}, 1, -4, 4);
   Planes gradient = logits;
-  label_loss(chances, 3, gradient);
+  label_loss(chances, {3, 2}, gradient);
   const auto loss = [&] {
     Planes copy = logits;
-    return label_loss(chances, 3, copy);
+    return label_loss(chances, {3, 2}, copy);
   };
   for_each_cell(logits.size(), [&](int x, int y) {
     EXPECT_NEAR(derivative_along({&logits.at(x, y), 1}, std::array{1.F}, loss), gradient.at(x, y),

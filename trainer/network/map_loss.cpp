@@ -10,10 +10,6 @@
 namespace saliency {
 namespace {
 
-// A cell of a face or of text that is missed counts this many times as much as a false one. More
-// finds more of them, and gives them wider borders.
-constexpr float kMissWeight = 2;
-
 // The Gaussian's derivative by the logarithm of its deviation.
 Filter blur_derivative(int size, double sigma) {
   constexpr double kStep = 0.02;
@@ -91,15 +87,15 @@ void map_loss(const Planes& map, double blur, const Prior& prior, const Target& 
   modulate(gradient.log_map, map);
 }
 
-double label_loss(const Planes& chances, double weight, Planes& logits) {
-  const auto scale = static_cast<float>(weight / static_cast<double>(logits.size().area()));
+double label_loss(const Planes& chances, const LabelWeights& weights, Planes& logits) {
+  const auto scale = static_cast<float>(weights.loss / static_cast<double>(logits.size().area()));
   Planes found = logits;
   take_sigmoid(found);
   Planes log_found = found;
   take_logarithm(log_found);
   double loss = 0;
   for_each_cell(logits.size(), [&](int x, int y) {
-    const float present = kMissWeight * chances.at(x, y);
+    const float present = static_cast<float>(weights.miss) * chances.at(x, y);
     const float absent = 1 - chances.at(x, y);
     // log(1 - sigmoid(z)) = log(sigmoid(z)) - z
     loss += absent * logits.at(x, y) - (present + absent) * log_found.at(x, y);

@@ -30,8 +30,15 @@ void weigh_by_prior(const Planes& map, const Prior& prior, const Area& window, P
 void map_loss(const Planes& map, double blur, const Prior& prior, const Target& target,
               double nss_weight, MapGradient& gradient);
 
-/// The mean over cells of the cross-entropy between `chances` and sigmoid(logits), times `weight`.
-/// Its derivative by each logit replaces that logit.
-double label_loss(const Planes& chances, double weight, Planes& logits);
+struct LabelWeights {
+  double loss = 4;  ///< Of a label's loss, beside the map's.
+  /// A cell that is missed counts this many times as much as a false one. More finds more things,
+  /// and gives them wider borders.
+  double miss = 2;
+};
+
+/// The weighted mean over cells of the cross-entropy between `chances` and sigmoid(logits). Its
+/// derivative by each logit replaces that logit.
+double label_loss(const Planes& chances, const LabelWeights& weights, Planes& logits);
 
 }  // namespace saliency

@@ -106,8 +106,10 @@ RefineRecipe RefineRecipe::read(const Settings& recipe, std::optional<ModelFile>
                         recipe.number("refine.clip-share", {0, 1, 0})};
   result.keep = recipe.number("refine.keep", {0, 1, result.keep});
   for (size_t label = 0; label < kLabelNames.size(); ++label) {
-    double& weight = result.label_weights[label];
-    weight = recipe.number(fmt::format("refine.{}-weight", kLabelNames[label]), {0, 1000, weight});
+    const std::string prefix = fmt::format("refine.{}-", kLabelNames[label]);
+    const LabelWeights usual;
+    result.label_weights[label] = {recipe.number(prefix + "weight", {0, 1000, usual.loss}),
+                                   recipe.number(prefix + "miss-weight", {0.01, 100, usual.miss})};
   }
   result.clip_period = recipe.number("refine.clip-period", {0.01, 100, result.clip_period});
   result.prior_strength = recipe.number("refine.prior-strength", {0, 4, result.prior_strength});

@@ -9,6 +9,7 @@
 #include "trainer/network/augment.h"
 #include "trainer/network/backbone.h"
 #include "trainer/network/example_order.h"
+#include "trainer/network/map_loss.h"
 #include "trainer/network/optimiser.h"
 #include "trainer/network/targets.h"
 
@@ -34,8 +35,7 @@ struct RefineRecipe {
   /// Frames with motion teach nothing through these layers. A few clips are soon learned by heart,
   /// and the layers that follow would then trust these too much on other clips.
   std::vector<int> clip_stops;
-  /// Of each label's loss, beside the map's.
-  std::array<double, kLabelNames.size()> label_weights{4, 4};
+  std::array<LabelWeights, kLabelNames.size()> label_weights;
   Augmentation augmentation;
   /// If set, LC-KSVD on single cells gives the first dictionary its start.
   std::optional<LcksvdOptions> lcksvd;
