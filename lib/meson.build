@@ -17,8 +17,9 @@ endif
 
 lib_modules = {
   'core': ['files', 'plane_math', 'product', 'settings', 'simd', 'text', 'thread_pool'],
-  'image': ['colour', 'density', 'filter', 'frame', 'gray_reader', 'picture', 'resampler',
-            'row_filter', 'row_sums', 'scaler'],
+  'image': ['colour', 'density', 'filter', 'frame', 'glimpse', 'gray_reader', 'picture',
+            'resampler', 'row_filter', 'row_sums', 'sample_rows', 'scaler', 'tone_mapper',
+            'window_scaler'],
   'features': ['center_surround', 'exposure', 'extractor', 'hog', 'motion', 'pixels', 'rarity'],
   'model': ['model', 'model_file', 'presets', 'prior'],
   'network': ['cell_kernels', 'convolution', 'graph', 'graph_reader', 'memory_plan', 'network',
@@ -28,7 +29,9 @@ lib_modules = {
   'analysis': ['bars', 'clock', 'mapper', 'picture_change', 'registry', 'shots', 'smoother',
                'stream', 'thumbnail'],
   'regions': ['regions'],
-  'framing': ['crop_path'],
+  'framing': ['camera', 'casting', 'composer', 'composition', 'face_cues', 'face_tracker',
+              'patches', 'plan', 'plan_file', 'plan_recorder', 'planner', 'rail', 'spotter',
+              'subtitles', 'survey'],
   'importance': ['qp_offsets'],
   'drawing': ['blender', 'colormap', 'gray_painter', 'overlay_painter'],
 }

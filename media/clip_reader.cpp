@@ -102,13 +102,15 @@ const Frame& ClipReader::frame() const {
   return decoder_->frame();
 }
 
-std::vector<std::filesystem::path> list_clips(const std::filesystem::path& folder) {
+bool is_clip(const std::filesystem::path& path) {
   static const std::set<std::string> extensions{".3gp", ".avi", ".flv",  ".m2ts", ".m4v", ".mkv",
                                                 ".mov", ".mp4", ".mpeg", ".mpg",  ".mts", ".mxf",
                                                 ".ogv", ".ts",  ".webm", ".wmv",  ".y4m"};
-  return list_files(folder, [](const std::filesystem::path& path) {
-    return extensions.contains(folded(path.extension().string()));
-  });
+  return extensions.contains(folded(path.extension().string()));
+}
+
+std::vector<std::filesystem::path> list_clips(const std::filesystem::path& folder) {
+  return list_files(folder, is_clip);
 }
 
 }  // namespace saliency

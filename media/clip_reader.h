@@ -35,7 +35,10 @@ class ClipReader {
   std::unique_ptr<Decoder> decoder_;
 };
 
-/// The videos in a folder and those below it, by their extensions, in order of name.
+/// Whether a file has a video's extension.
+bool is_clip(const std::filesystem::path& path);
+
+/// The videos in a folder and those below it, in order of name.
 std::vector<std::filesystem::path> list_clips(const std::filesystem::path& folder);
 
 }  // namespace saliency

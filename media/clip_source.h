@@ -6,10 +6,9 @@
 
 #include <atomic>
 #include <filesystem>
-#include <memory>
 #include <optional>
 
-#include "media/decoder_watch.h"
+#include "media/decoding.h"
 #include "saliency/frame.h"
 #include "video/owned.h"
 
@@ -26,47 +25,38 @@ class ClipSource {
   /// One decoding thread is the rule, as callers share out whole clips among their own threads.
   /// With more, concealed() stays false, since it cannot tell whose threads they are.
   ClipSource(const std::filesystem::path& path, Output output, int threads = 1);
-  ~ClipSource();
-  ClipSource(const ClipSource&) = delete;
-  ClipSource& operator=(const ClipSource&) = delete;
 
   /// Null at the end, and after an error, which failure() then gives.
   gst::Owned<GstSample> pull();
   const std::string& failure() const { return failure_; }
   /// Whether a decoder has had to guess part of a picture. It runs a few frames ahead of pull().
-  bool concealed() const { return findings_->concealed; }
+  bool concealed() const { return decoding_.findings().concealed; }
   /// Whether frames at the start were left out because they could not be decoded in full.
-  bool skipped_frames() const { return findings_->skipped_frames; }
+  bool skipped_frames() const { return decoding_.findings().skipped_frames; }
 
   // These are known once a sample has been pulled.
 
   Orientation orientation() const;
   /// Whether the container is one of broadcast, which may be cut and joined anywhere.
-  bool is_broadcast() const;
+  bool is_broadcast() const { return decoding_.is_broadcast(); }
   /// The seconds that the file's header says that it lasts; 0 if it does not.
   double stated_length() const;
   /// The end of the latest packet of any stream so far, in seconds. Only for kPackets.
   double reached() const { return static_cast<double>(reached_) / GST_SECOND; }
 
  private:
-  gst::Owned<GstElement> child(const char* name) const;
-  std::string container() const;
-  void take_pad(GstPad* pad);
+  Decoding::Options options_for(int threads);
   void watch_reading(const std::filesystem::path& path);
-  void watch_decoder(GstElement* decoder);
 
   Output output_;
-  int threads_;
-  gst::Owned<GstElement> pipeline_;
-  gst::Owned<GstElement> sink_;
   std::string failure_;
   bool ended_ = false;
   std::optional<uintmax_t> file_size_;  // Only when packets are read.
   // The pipeline's threads write these.
   std::atomic<uintmax_t> read_to_ = 0;  // Where in the file the latest read ended.
-  std::atomic<bool> has_video_ = false;
   std::atomic<GstClockTime> reached_ = 0;
-  std::shared_ptr<DecoderFindings> findings_ = std::make_shared<DecoderFindings>();
+  Decoding decoding_;
+  gst::Owned<GstElement> sink_ = decoding_.child("sink");
 };
 
 }  // namespace saliency

@@ -93,7 +93,7 @@ struct DecoderWatch {
         return GST_PAD_PROBE_DROP;
       }
       started = true;
-      gst_video_decoder_set_max_errors(decoder, 0);
+      gst_video_decoder_set_max_errors(decoder, container.forgiven ? -1 : 0);
     }
     // AVI stores only decoding times. Its frames are timed by the packet that brings them out,
     // which a decoder's delay shifts all alike.

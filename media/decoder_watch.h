@@ -15,6 +15,7 @@ struct ContainerKind {
   bool broadcast = false;
   bool matroska = false;
   bool avi = false;
+  bool forgiven = false;  ///< Whether decoding goes on past frames that fail.
 };
 
 /// The decoder's thread writes these.

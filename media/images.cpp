@@ -48,8 +48,7 @@ cv::Mat decompress(std::span<const uint8_t> jpeg, int subsampling) {
 }  // namespace
 
 Size upright_size(const Frame& frame) {
-  const Size stored = frame.visible().size();
-  return frame.layout.orientation.transpose ? Size{stored.height, stored.width} : stored;
+  return frame.layout.orientation.apply(frame.visible().size());
 }
 
 double upright_pixel_aspect(const Frame& frame) {
@@ -60,7 +59,7 @@ double upright_pixel_aspect(const Frame& frame) {
 cv::Mat upright_image(const Frame& frame, Size size) {
   // A grid of single pixels, on a frame whose pixels are shaped so that the grid comes out as
   // `size`.
-  const Size stored = frame.layout.orientation.transpose ? Size{size.height, size.width} : size;
+  const Size stored = frame.layout.orientation.apply(size);
   const Rect visible = frame.visible();
   Frame shaped = frame;
   shaped.layout.pixel_aspect = 1.0 * stored.width / stored.height * visible.height / visible.width;

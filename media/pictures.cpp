@@ -2,6 +2,7 @@
 
 #include "media/pictures.h"
 
+#include <bit>
 #include <cstring>
 #include <mutex>
 #include <opencv2/imgproc.hpp>
@@ -47,10 +48,13 @@ vips::VImage view_of(const cv::Mat& image) {
 }
 
 // `format` is a file's extension, with any options in brackets.
-std::string encode(const cv::Mat& image, const std::string& format) {
+std::string encode(const cv::Mat& image, const std::string& profile, const std::string& format) {
+  vips::VImage view = view_of(image);
+  if (!profile.empty())
+    vips_image_set_blob_copy(view.get_image(), VIPS_META_ICC_NAME, profile.data(), profile.size());
   g_autofree void* bytes = nullptr;
   size_t size = 0;
-  view_of(image).write_to_buffer(format.c_str(), &bytes, &size);
+  view.write_to_buffer(format.c_str(), &bytes, &size);
   return {static_cast<const char*>(bytes), size};
 }
 
@@ -81,15 +85,17 @@ struct Decoded {
   cv::Mat levels;
   double white = 0;  // 0 if the file does not settle it.
   bool jpeg;
+  std::string profile;
 
   // libvips reads the pictures, since OpenCV loses the alpha or the rotation of several formats,
   // and fills up a JPEG that is cut short.
-  explicit Decoded(const std::filesystem::path& path) {
+  explicit Decoded(const std::filesystem::path& path,
+                   const std::function<double(Size)>& least_scale = {}) {
     start_libvips();
     const std::string bytes = read_file(path, kMaxImageBytes);
     jpeg = bytes.starts_with("\xFF\xD8");
     try {
-      naming(path.string(), [&] { decode(bytes); });
+      naming(path.string(), [&] { decode(open(bytes, least_scale)); });
     } catch (const vips::VError&) {
       throw InputError("{}: the picture cannot be read: {}", path.string(), libvips_reason());
     }
@@ -102,23 +108,41 @@ struct Decoded {
     return channels[0];
   }
 
-  void decode(const std::string& bytes) {
+  vips::VImage open(const std::string& bytes,
+                    const std::function<double(Size)>& least_scale) const {
     if (bytes.empty() || vips_foreign_find_load_buffer(bytes.data(), bytes.size()) == nullptr) {
       vips_error_clear();
       throw InputError("this is not a picture");
     }
-    vips::VImage image = vips::VImage::new_from_buffer(
-        bytes, "", vips::VImage::option()->set("fail_on", VIPS_FAIL_ON_ERROR));
+    const auto strict = [] { return vips::VImage::option()->set("fail_on", VIPS_FAIL_ON_ERROR); };
+    const vips::VImage image = vips::VImage::new_from_buffer(bytes, "", strict());
     // Only the header has been read so far.
     if (std::max(image.width(), image.height()) > kMaxFrameSide) {
       throw InputError("the picture is {}x{}; the limit is {} pixels a side", image.width(),
                        image.height(), kMaxFrameSide);
     }
+    if (!jpeg || !least_scale) return image;
+    const bool turned = vips_image_get_orientation_swap(image.get_image()) != FALSE;
+    const double most =
+        1 / least_scale(Orientation{turned}.apply(Size{image.width(), image.height()}));
+    const auto shrink =
+        static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(most, 1.0, 8.0))));
+    return shrink > 1 ? vips::VImage::new_from_buffer(bytes, "", strict()->set("shrink", shrink))
+                      : image;
+  }
+
+  void decode(vips::VImage image) {
     if (image.coding() == VIPS_CODING_RAD) image = image.rad2float();
     const auto space = image.guess_interpretation();
     if (space == VIPS_INTERPRETATION_CMYK || space == VIPS_INTERPRETATION_LABQ ||
         space == VIPS_INTERPRETATION_LABS)
       image = image.colourspace(VIPS_INTERPRETATION_sRGB);
+    if (space != VIPS_INTERPRETATION_CMYK && image.bands() >= 3 &&
+        image.get_typeof(VIPS_META_ICC_NAME) != 0) {
+      size_t length = 0;
+      const auto* start = static_cast<const char*>(image.get_blob(VIPS_META_ICC_NAME, &length));
+      profile.assign(start, length);
+    }
     if (image.bands() > 4) throw InputError("the picture has {} channels", image.bands());
 
     const int depth = depth_of(image);
@@ -142,7 +166,12 @@ struct Decoded {
 }  // namespace
 
 cv::Mat read_image(const std::filesystem::path& path) {
-  Decoded file(path);
+  return read_photograph(path, {}).image;
+}
+
+Photograph read_photograph(const std::filesystem::path& path,
+                           const std::function<double(Size)>& least_scale) {
+  Decoded file(path, least_scale);
   if (file.white == 0) {
     throw InputError(
         "{}: its levels have no known white; save it as 8-bit, 16-bit unsigned, or floats in 0..1",
@@ -159,7 +188,7 @@ cv::Mat read_image(const std::filesystem::path& path) {
   } else {
     cv::cvtColor(file.levels, image, channels == 3 ? cv::COLOR_RGB2BGR : cv::COLOR_RGBA2BGRA);
   }
-  return image;
+  return {image, file.profile};
 }
 
 cv::Mat read_levels(const std::filesystem::path& path) {
@@ -176,6 +205,12 @@ cv::Mat read_marks(const std::filesystem::path& path) {
 }
 
 void write_image(const std::filesystem::path& path, const cv::Mat& image) {
+  write_photograph(path, {image, {}}, kJpegQuality);
+}
+
+void write_photograph(const std::filesystem::path& path, const Photograph& photograph,
+                      int quality) {
+  const cv::Mat& image = photograph.image;
   start_libvips();
   std::string format = folded(path.extension().string());
   if (format.empty() || format.ends_with(']') ||
@@ -186,23 +221,26 @@ void write_image(const std::filesystem::path& path, const cv::Mat& image) {
   // Maps are smooth, so the difference from the pixel to the left packs well even at the quickest
   // level.
   if (format == ".png") format += "[compression=1,filter=sub]";
-  if (format == ".jpg" || format == ".jpeg") format += fmt::format("[Q={}]", kJpegQuality);
+  if (format == ".jpg" || format == ".jpeg" || format == ".webp")
+    format += fmt::format("[Q={}]", quality);
   cv::Mat levels = image.clone();
   if (image.channels() > 1)
     cv::cvtColor(image, levels, image.channels() == 3 ? cv::COLOR_BGR2RGB : cv::COLOR_BGRA2RGBA);
   try {
-    write_file(path, encode(levels, format));
+    write_file(path, encode(levels, photograph.profile, format));
   } catch (const vips::VError&) {
     throw InputError("cannot write {}: {}", path.string(), libvips_reason());
   }
 }
 
-std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder) {
+bool is_image(const std::filesystem::path& path) {
   static const std::set<std::string> extensions{".bmp", ".jpeg", ".jpg",  ".pgm", ".png",
                                                 ".ppm", ".tif",  ".tiff", ".webp"};
-  return list_files(folder, [](const std::filesystem::path& path) {
-    return extensions.contains(folded(path.extension().string())) || is_picture(path);
-  });
+  return extensions.contains(folded(path.extension().string())) || is_picture(path);
+}
+
+std::vector<std::filesystem::path> list_images(const std::filesystem::path& folder) {
+  return list_files(folder, is_image);
 }
 
 }  // namespace saliency

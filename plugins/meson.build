@@ -50,7 +50,7 @@ plugin_options = {
 
 plugins = [shared_module('gstsaliency',
   'elements/analyser.cpp', 'elements/attach.cpp', 'elements/crop.cpp', 'elements/crop_caps.cpp',
-  'elements/crop_metas.cpp',
+  'elements/crop_metas.cpp', 'elements/crop_plans.cpp', 'elements/reframer.cpp',
   'elements/features.cpp', 'elements/features_meta.cpp', 'elements/filter.cpp',
   'elements/lcksvd.cpp', 'elements/manifold.cpp', 'elements/map_filter.cpp',
   'elements/map_track.cpp', 'elements/overlay.cpp',

@@ -7,6 +7,9 @@
 
 namespace saliency::tool {
 
+void reframe(Options& options);
+void heatmap(Options& options);
+void thumbnail(Options& options);
 void train(Options& options);
 void eval(Options& options);
 void download(Options& options);

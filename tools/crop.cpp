@@ -4,7 +4,8 @@
 #include "clip_table.h"
 #include "commands.h"
 #include "core/error.h"
-#include "framing/crop_path.h"
+#include "framing/window_finder.h"
+#include "shapes.h"
 #include "trainer/scores/evaluation.h"
 
 namespace saliency::tool {
@@ -16,33 +17,20 @@ struct CropScores {
   double turns_per_second = 0;  // How often the window reverses its direction.
 };
 
-double parse_aspect(const std::string& text) {
-  const size_t mark = text.find_first_of("/:");
-  const double width = parse_number(text.substr(0, mark)).value_or(0);
-  const double height =
-      mark == std::string::npos ? 1 : parse_number(text.substr(mark + 1)).value_or(0);
-  if (width <= 0 || height <= 0 || width > 100 * height || height > 100 * width) {
-    throw InputError("--aspect-ratio is \"{}\"; it must be like 9/16, from 1/100 to 100/1", text);
-  }
-  return width / height;
-}
-
 // Returns the window that saliencycrop would choose for each of the clip's frames.
 std::vector<Rect> follow(const Stimulus& clip, Size window, FrameAnalyser& analyser,
                          const CropOptions& options, double look_ahead) {
-  CropPath path;
-  path.configure(clip.size, window);
+  std::optional<WindowFinder> finder;
   std::vector<Rect> windows;
-  size_t observed = 0;
   StreamClock clock;
   ShotFollower shots;
-  analyse_clip(clip, analyser, [&](int frame, const Frame&, const Density& density) {
-    path.observe(&density, {}, shots.next(&density, clock.tick(frame / clip.rate)));
-    ++observed;
-    if (frame + 1 > look_ahead * clip.rate) windows.push_back(path.place(options));
+  analyse_clip(clip, analyser, [&](int index, const Frame& frame, const Density& density) {
+    if (!finder) finder.emplace(clip.size, window);
+    finder->observe(&density, {}, shots.next(&density, clock.tick(index / clip.rate)), &frame);
+    if (index + 1 > look_ahead * clip.rate) windows.push_back(finder->place(options));
     return true;
   });
-  while (windows.size() < observed) windows.push_back(path.place(options));
+  while (finder && finder->waiting() > 0) windows.push_back(finder->place(options));
   return windows;
 }
 

@@ -9,6 +9,7 @@
 
 #include "commands.h"
 #include "core/error.h"
+#include "interrupt.h"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -24,9 +25,12 @@ struct Command {
 };
 
 constexpr std::array kCommands{
+    Command{"reframe", reframe, "Reframe videos around their subjects, as to vertical"},
+    Command{"heatmap", heatmap, "Draw where people will look on videos or pictures"},
+    Command{"thumbnail", thumbnail, "Make thumbnails that keep the subject"},
+    Command{"predict", predict, "Write the maps of pictures and videos"},
     Command{"train", train, "Train a model from a recipe and data"},
     Command{"eval", eval, "Score a model against recorded gaze"},
-    Command{"predict", predict, "Write the maps of pictures"},
     Command{"inspect", inspect, "Describe a model"},
     Command{"download", download, "Get the large model's backbone"},
     Command{"crop", crop, "Measure the gaze that saliencycrop keeps"},
@@ -36,7 +40,7 @@ constexpr std::array kCommands{
 void print_usage(FILE* to) {
   fmt::print(to, "Usage: gst-saliency COMMAND [OPTION...]\n\n");
   for (const Command& command : kCommands)
-    fmt::print(to, "  {:10}{}\n", command.name, command.summary);
+    fmt::print(to, "  {:11}{}\n", command.name, command.summary);
   fmt::print(to, "\n\"gst-saliency COMMAND --help\" lists a command's options.\n");
 }
 
@@ -82,6 +86,10 @@ int main(int argc, char** argv) {
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
     saliency::tool::run({argv + 1, argv + argc});
     return 0;
+  } catch (const saliency::tool::Interrupted& interrupt) {
+    // Ending by the signal tells a shell to stop its loop too.
+    static_cast<void>(std::raise(interrupt.signal));
+    return 128 + interrupt.signal;
   } catch (const std::exception& error) {
     const bool lost_output = std::ferror(stdout) != 0;
     saliency::tool::report(fmt::format("gst-saliency: {}{}",

@@ -2,10 +2,11 @@ if not have_trainer
   subdir_done()
 endif
 
-tool = executable('gst-saliency', 'atom_picture.cpp', 'bits.cpp', 'clip_table.cpp', 'crop.cpp',
-  'download.cpp', 'eval.cpp', 'hub.cpp', 'inspect.cpp', 'main.cpp', 'options.cpp', 'predict.cpp',
-  'train.cpp',
-  dependencies: [curl_dep, gst_app_dep, gst_deps, json_dep, trainer_dep],
+tool = executable('gst-saliency', 'atom_picture.cpp', 'batch.cpp', 'bits.cpp', 'clip_table.cpp',
+  'crop.cpp', 'download.cpp', 'eval.cpp', 'heatmap.cpp', 'hub.cpp', 'inspect.cpp', 'interrupt.cpp',
+  'main.cpp', 'npy.cpp', 'options.cpp', 'partial_file.cpp', 'predict.cpp', 'progress.cpp',
+  'reframe.cpp', 'shapes.cpp', 'thumbnail.cpp', 'train.cpp', 'video_output.cpp',
+  dependencies: [curl_dep, gst_app_dep, gst_deps, json_dep, trainer_dep, video_dep],
   install: true)
 
 install_man('gst-saliency.1')

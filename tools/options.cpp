@@ -2,8 +2,8 @@
 
 #include "options.h"
 
+#include <fmt/ranges.h>
 #include <glib.h>
-#include <unistd.h>
 
 #include <opencv2/core.hpp>
 
@@ -113,6 +113,14 @@ std::vector<std::string> Options::parse(const char* usage, const char* summary) 
   return listed(found.back().values);
 }
 
+size_t check_choice(std::string_view option, std::string_view value,
+                    const std::vector<std::string_view>& choices) {
+  const auto found = std::ranges::find(choices, value);
+  if (found == choices.end())
+    throw InputError("{} is \"{}\"; it must be one of {}", option, value, fmt::join(choices, ", "));
+  return found - choices.begin();
+}
+
 void report(const std::string& line) {
   fmt::print(stderr, "{}\n", printable(line));
 }
@@ -137,15 +145,6 @@ void refuse_overwriting(const std::filesystem::path& output,
 void refuse_replacing(const std::filesystem::path& output, bool force) {
   if (std::error_code ignored; !force && exists(symlink_status(output, ignored)))
     throw InputError("{} exists; add --force to replace it", output.string());
-}
-
-void refuse_unwritable(const std::filesystem::path& output) {
-  const std::filesystem::path folder = absolute(output).parent_path();
-  if (is_directory(output)) throw InputError("cannot write {}: it is a folder", output.string());
-  if (!is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
-    throw InputError("cannot write {}: {} is not a folder that can be written to", output.string(),
-                     folder.string());
-  }
 }
 
 }  // namespace saliency::tool

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/frame_analyser.h"
+#include "core/files.h"
 
 namespace saliency::tool {
 
@@ -48,6 +49,10 @@ class Options {
   std::vector<Option> options_;
 };
 
+/// The index of an option's value among its choices. Throws Error if it is none of them.
+size_t check_choice(std::string_view option, std::string_view value,
+                    const std::vector<std::string_view>& choices);
+
 /// Prints a line on standard error.
 void report(const std::string& line);
 
@@ -60,8 +65,5 @@ void refuse_overwriting(const std::filesystem::path& output,
 
 /// Throws Error if `output` exists, unless the user gave --force.
 void refuse_replacing(const std::filesystem::path& output, bool force);
-
-/// Throws Error if `output` cannot be written, so that a long job does not fail at its very end.
-void refuse_unwritable(const std::filesystem::path& output);
 
 }  // namespace saliency::tool

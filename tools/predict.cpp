@@ -1,54 +1,113 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-#include <atomic>
-#include <map>
+#include <fstream>
 
 #include "analysis/registry.h"
+#include "batch.h"
 #include "commands.h"
 #include "core/error.h"
-#include "core/text.h"
+#include "core/plane_math.h"
 #include "drawing/gray_painter.h"
 #include "drawing/overlay_painter.h"
+#include "image/upright_map.h"
+#include "media/clip_reader.h"
 #include "media/images.h"
 #include "media/pictures.h"
+#include "media/video_pass.h"
+#include "npy.h"
+#include "partial_file.h"
+#include "progress.h"
 
 namespace saliency::tool {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Names each picture's map. Throws Error, before anything is written, if a map would overwrite an
-// input or another map.
-std::vector<fs::path> output_paths(const std::vector<std::string>& images, const fs::path& folder,
-                                   const std::string& model) {
-  std::map<std::string, std::string> owners;
-  std::set<fs::path> inputs{weakly_canonical(fs::path(model))};
-  for (const std::string& image : images) inputs.insert(weakly_canonical(fs::path(image)));
-  std::vector<fs::path> paths;
-  for (const std::string& image : images) {
-    const fs::path& path = paths.emplace_back(folder / fs::path(image).stem().concat(".png"));
-    // The name is case-folded, because the folder may be on a file system that ignores letter case.
-    if (const auto [owner, fresh] = owners.emplace(folded(path.filename().string()), image);
-        !fresh) {
-      throw InputError("{} and {} would both be written to {}", owner->second, image,
-                       path.string());
-    }
-    if (inputs.contains(weakly_canonical(path)))
-      throw InputError("{} is an input, so it will not be overwritten", path.string());
-  }
-  return paths;
+enum class Form : uint8_t { kGray, kDensities, kOverlay };
+
+// The map on a grid that covers the whole frame, again with a mean of 1.
+std::string densities(const Density& map, Size grid) {
+  Planes values;
+  DensitySampler().sample(map, grid, values);
+  normalise_mean(values);
+  return npy_values(values);
 }
 
-cv::Mat draw(cv::Mat image, FrameAnalyser& analyser, bool overlay) {
-  const Density& density = analyser.analyse(frame_of(image));
-  if (overlay) {
-    OverlayPainter().draw(density, {}, {}, frame_of(image));
-    return image;
+// `image` is the upright picture. Only an overlay needs more of it than its size.
+void write_drawing(const Density& map, Form form, const cv::Mat& image, const fs::path& path) {
+  if (form == Form::kOverlay) {
+    OverlayPainter().draw(map, {}, {}, frame_of(image));
+    write_image(path, image);
+    return;
   }
-  cv::Mat map(image.size(), CV_16U);
-  GrayPainter().paint(density,
-                      {map.data, static_cast<ptrdiff_t>(map.step), {map.cols, map.rows}, 16});
-  return map;
+  const cv::Mat gray(image.size(), CV_16U);
+  GrayPainter().paint(map,
+                      {gray.data, static_cast<ptrdiff_t>(gray.step), {gray.cols, gray.rows}, 16});
+  write_image(path, gray);
+}
+
+void predict_picture(const Task& task, Form form, FrameAnalyser& analyser) {
+  const cv::Mat image = read_image(task.input);
+  const Density& map = analyser.analyse(frame_of(image));
+  if (form == Form::kDensities) {
+    write_file(task.outputs[0],
+               npy_header({static_cast<size_t>(image.rows), static_cast<size_t>(image.cols)}) +
+                   densities(map, {image.cols, image.rows}));
+  } else {
+    write_drawing(map, form, image, task.outputs[0]);
+  }
+}
+
+void check_written(std::ofstream& file, const fs::path& name) {
+  if (!file.flush()) throw InputError("cannot write {}: {}", name.string(), g_strerror(errno));
+}
+
+// The first output is one array or a folder of pictures, and the second a table of the frames'
+// times.
+void predict_video(const Task& task, Form form, FrameAnalyser analyser, bool force) {
+  const VideoFile file = VideoFile::open(task.input);
+  const PartialFile maps(task.outputs[0], force);
+  const PartialFile table(task.outputs[1], force);
+  std::ofstream array;
+  std::ofstream times(table.path());
+  times << "frame,time\n";
+  if (form == Form::kDensities) {
+    array.open(maps.path(), std::ios::binary);
+    array << npy_header({0, 0, 0});
+  } else {
+    create_directory(maps.path());
+  }
+  Density map;
+  Size grid;
+  size_t frames = 0;
+  ProgressLine progress("Analysing " + task.input.filename().string());
+  for_each_frame(
+      file, [&](double share) { progress.show(share); },
+      [&](const Frame& frame, double time) {
+        reorient(analyser.analyse(frame, time), frame.layout.orientation, map);
+        if (form == Form::kDensities) {
+          if (frames == 0)
+            grid = {cvRound(map.values.width() / map.area.width()),
+                    cvRound(map.values.height() / map.area.height())};
+          array << densities(map, grid);
+          check_written(array, task.outputs[0]);
+        } else {
+          const Size size = upright_size(frame);
+          write_drawing(map, form,
+                        form == Form::kOverlay ? upright_image(frame, size)
+                                               : cv::Mat(size.height, size.width, CV_8U),
+                        maps.path() / fmt::format("{:06}.png", frames));
+        }
+        times << fmt::format("{},{:.6f}\n", frames++, time);
+      });
+  if (form == Form::kDensities) {
+    array.seekp(0) << npy_header(
+        {frames, static_cast<size_t>(grid.height), static_cast<size_t>(grid.width)});
+    check_written(array, task.outputs[0]);
+  }
+  check_written(times, task.outputs[1]);
+  maps.finish();
+  table.finish();
 }
 
 }  // namespace
@@ -57,39 +116,45 @@ void predict(Options& options) {
   std::string name;
   AnalyserOptions analysis;
   std::string folder;
+  std::string format = "png";
   bool overlay = false;
   bool force = false;
   options.add_analysis(name, analysis);
   options.add("output,o", "The folder to write to", "DIR", folder);
+  options.add("format", "png, 16-bit gray, or npy, float32 densities (default: png)", "FORMAT",
+              format);
   options.add("overlay", "Draw each map on its picture, to look at", overlay);
   options.add_force(force);
-  const auto images =
-      options.parse("IMAGE...", "Write each picture's map as a 16-bit DIR/<stem>.png.");
-  if (images.empty() || folder.empty()) throw InputError("predict needs IMAGE... -o DIR");
+  const auto words = options.parse("FILE...",
+                                   "Write the map of each picture as DIR/<stem>.png, and those of "
+                                   "a video in DIR/<stem>/.\nA FILE may be a folder.");
+  if (words.empty() || folder.empty()) throw InputError("predict needs FILE... -o DIR");
+  auto form = static_cast<Form>(check_choice("--format", format, {"png", "npy"}));
+  if (overlay && form == Form::kDensities)
+    throw InputError("--overlay makes pictures, so it cannot go with --format npy");
+  if (overlay) form = Form::kOverlay;
 
   const auto model = load_model(name);
-  const std::vector<fs::path> paths = output_paths(images, folder, name);
-  for (const fs::path& path : paths) refuse_replacing(path, force);
-  if (std::error_code failure; !fs::create_directories(folder, failure) && failure) {
-    throw InputError("cannot make the folder {}: {}", folder, failure.message());
-  }
+  std::vector<Task> tasks = list_tasks(
+      words, folder, [](const fs::path& path) { return is_clip(path) || is_image(path); },
+      [&](const fs::path& input, const fs::path& stem) -> std::vector<fs::path> {
+        const fs::path file = stem.string() + "." + format;
+        if (!is_clip(input)) return {file};
+        return {form == Form::kDensities ? file : stem, stem.string() + ".csv"};
+      });
+  check_outputs(tasks, std::array<fs::path, 1>{name}, force);
+  make_folders(tasks);
+  const auto videos = std::ranges::stable_partition(tasks, std::not_fn(is_clip), &Task::input);
   ThreadPool pool(0);
-  std::vector<std::unique_ptr<FrameAnalyser>> analysers(pool.size());
-  std::atomic<int> failures = 0;
-  pool.for_each(static_cast<int>(images.size()), [&](int i, int thread) {
-    if (!analysers[thread]) analysers[thread] = std::make_unique<FrameAnalyser>(model, analysis);
-    try {
-      write_image(paths[i], draw(read_image(images[i]), *analysers[thread], overlay));
-    } catch (const Error& error) {
-      report(error.what());
-      ++failures;
-    } catch (const std::exception& error) {
-      report(fmt::format("{}: {}", images[i], reason_of(error)));
-      ++failures;
-    }
+  std::vector<std::optional<FrameAnalyser>> analysers(pool.size());
+  Batch batch;
+  batch.attempt_all({tasks.begin(), videos.begin()}, pool, [&](const Task& task, int thread) {
+    if (!analysers[thread]) analysers[thread].emplace(model, analysis);
+    predict_picture(task, form, *analysers[thread]);
   });
-  if (failures > 0)
-    throw InputError("{} of {} pictures got no map", failures.load(), images.size());
+  for (const Task& task : videos)
+    batch.attempt(task, [&] { predict_video(task, form, FrameAnalyser(model, analysis), force); });
+  batch.finish(videos.empty() ? "pictures got no map" : "files got no map");
 }
 
 }  // namespace saliency::tool

@@ -3,7 +3,7 @@
 // The public classes that put a map to use. Each checks its arguments and hands on to its folder.
 #include "api/internals.h"
 #include "drawing/overlay_painter.h"
-#include "framing/crop_path.h"
+#include "framing/window_finder.h"
 #include "importance/qp_offsets.h"
 #include "saliency/importance.h"
 
@@ -44,23 +44,20 @@ std::vector<Region> RegionFinder::track(const Map& map, const RegionOptions& opt
 
 struct Cropper::State {
   CropOptions options;
-  CropPath path;
-  MapSequence maps;
-  size_t waiting = 0;
+  WindowFinder finder;
+  MapSequence maps{};
 };
 
-Cropper::Cropper(const FrameLayout& layout, double aspect, const CropOptions& options)
-    : state_(std::make_unique<State>()) {
+Cropper::Cropper(const FrameLayout& layout, double aspect, const CropOptions& options) {
   check_size("the frame", layout.size, kMaxFrameSide);
   check_range("pixel_aspect", layout.pixel_aspect, 0.01, 100);
   check_range("aspect", aspect, 0.01, 100);
   check_range("max_speed", options.max_speed, 0.001, 10);
   check_range("max_acceleration", options.max_acceleration, 0.001, 100);
   check_range("steadiness", options.steadiness, 0, 10);
-  state_->options = options;
   const double stored = layout.orientation.transpose ? 1 / aspect : aspect;
-  state_->path.configure(layout.size, crop_size(layout.size, stored, layout.pixel_aspect),
-                         layout.orientation);
+  const Size window = crop_size(layout.size, stored, layout.pixel_aspect);
+  state_ = std::make_unique<State>(options, WindowFinder(layout.size, window, layout.orientation));
 }
 
 Cropper::~Cropper() = default;
@@ -68,14 +65,13 @@ Cropper::Cropper(Cropper&& other) noexcept = default;
 Cropper& Cropper::operator=(Cropper&& other) noexcept = default;
 
 void Cropper::observe(const Map& map, std::span<const Area> faces) {
-  state_->path.observe(&map.contents().density, faces, state_->maps.next(map));
-  ++state_->waiting;
+  state_->finder.observe(&map.contents().density, faces, state_->maps.next(map));
 }
 
 Rect Cropper::place() {
-  if (state_->waiting == 0) throw InputError("every frame that was observed has been placed");
-  --state_->waiting;
-  return state_->path.place(state_->options);
+  if (state_->finder.waiting() == 0)
+    throw InputError("every frame that was observed has been placed");
+  return state_->finder.place(state_->options);
 }
 
 struct Overlay::State {

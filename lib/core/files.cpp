@@ -3,6 +3,7 @@
 #include "core/files.h"
 
 #include <glib.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -38,6 +39,15 @@ void write_file(const std::filesystem::path& path, std::string_view contents) {
   if (!g_file_set_contents_full(path.c_str(), contents.data(), std::ssize(contents),
                                 G_FILE_SET_CONTENTS_CONSISTENT, 0666, &error)) {
     throw InputError("cannot write {}: {}", path.string(), error->message);
+  }
+}
+
+void refuse_unwritable(const std::filesystem::path& output) {
+  const std::filesystem::path folder = absolute(output).parent_path();
+  if (is_directory(output)) throw InputError("cannot write {}: it is a folder", output.string());
+  if (!is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
+    throw InputError("cannot write {}: {} is not a folder that can be written to", output.string(),
+                     folder.string());
   }
 }
 

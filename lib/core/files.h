@@ -16,6 +16,9 @@ std::string read_file(const std::filesystem::path& path, size_t limit);
 /// Replaces the file atomically: after a crash or on a full disk the old one is still whole.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
+/// Throws Error if `output` cannot be written, so that a long job does not fail at its very end.
+void refuse_unwritable(const std::filesystem::path& output);
+
 /// The wanted files in a folder and those below it, in order of name. Hidden files and folders are
 /// left out.
 std::vector<std::filesystem::path> list_files(

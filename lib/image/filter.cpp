@@ -16,7 +16,7 @@ Filter::Taps sampled(int inputs, double from, double to, const Weight& weight) {
   double total = 0;
   for (auto i = static_cast<int>(std::floor(from)); i < to; ++i) {
     const double value = weight(i);
-    if (value < kLeastWeight) continue;
+    if (std::abs(value) < kLeastWeight) continue;
     taps.add(std::clamp(i, 0, inputs - 1), static_cast<float>(value));
     total += value;
   }
@@ -79,10 +79,19 @@ Filter triangle_filter(int inputs, int outputs) {
   for (int i = 0; i < outputs; ++i) {
     const double middle = (i + 0.5) * step;
     filter.outputs.push_back(sampled(inputs, middle - reach, middle + reach, [&](int input) {
-      return reach - std::abs(input + 0.5 - middle);
+      return std::max(reach - std::abs(input + 0.5 - middle), 0.0);
     }));
   }
   return filter;
+}
+
+Filter::Taps cubic_taps(int inputs, double middle, double step) {
+  const double unit = std::max(step, 1.0);
+  return sampled(inputs, middle - 2 * unit, middle + 2 * unit, [&](int input) {
+    const double x = std::abs(input + 0.5 - middle) / unit;
+    if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
+    return x < 2 ? ((2.5 - 0.5 * x) * x - 4) * x + 2 : 0;
+  });
 }
 
 Filter gaussian_filter(int size, double sigma) {

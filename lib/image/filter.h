@@ -39,6 +39,10 @@ inline Filter area_filter(int inputs, int outputs) {
 /// Averages under a triangle twice as wide as an output. Halving gives the binomial [1 3 3 1] / 8.
 Filter triangle_filter(int inputs, int outputs);
 
+/// The taps of Catmull and Rom's cubic around `middle`, for an output that is `step` inputs wide.
+/// It keeps edges sharp, and copies an input that it lies exactly on.
+Filter::Taps cubic_taps(int inputs, double middle, double step);
+
 /// A Gaussian blur of `sigma` inputs.
 Filter gaussian_filter(int size, double sigma);
 

@@ -132,26 +132,35 @@ bool remove_detections(GstBuffer* frame, GQuark type) {
   return copy_results(others.get(), frame, other);
 }
 
-void crop_detections(GstBuffer* from, const Rect& window, GstBuffer* to) {
+void carry_detections(GstBuffer* from, std::span<const Pane> panes, GstBuffer* to) {
+  const auto pixels = [](const Area& area) {
+    return area.relative_to({0, 0, kMaxFrameSide, kMaxFrameSide})
+        .pixels({kMaxFrameSide, kMaxFrameSide});
+  };
 #if GST_CHECK_VERSION(1, 28, 0)
+  // GStreamer's own transform carries results of every kind, but takes only one pane.
   auto* meta = reinterpret_cast<GstMeta*>(gst_buffer_get_analytics_relation_meta(from));
-  if (meta == nullptr) return;
-  GstVideoInfo before;
-  GstVideoInfo after;
-  gst_video_info_set_format(&before, GST_VIDEO_FORMAT_GRAY8, window.x + window.width,
-                            window.y + window.height);
-  gst_video_info_set_format(&after, GST_VIDEO_FORMAT_GRAY8, window.width, window.height);
-  const GstVideoRectangle source{window.x, window.y, window.width, window.height};
-  const GstVideoRectangle target{0, 0, window.width, window.height};
-  GstVideoMetaTransformMatrix matrix;
-  gst_video_meta_transform_matrix_init(&matrix, &before, &source, &after, &target);
-  meta->info->transform_func(to, meta, from, gst_video_meta_transform_matrix_get_quark(), &matrix);
-#else
-  copy_results(from, to, [&window](Detection& detection) {
-    detection.box = Area::of(detection.box, window).pixels(window.size());
+  if (meta != nullptr && panes.size() == 1) {
+    std::array<GstVideoInfo, 2> infos{};
+    std::array<GstVideoRectangle, 2> rectangles{};
+    for (size_t i = 0; i < 2; ++i) {
+      const auto [x, y, width, height] = pixels(i == 0 ? panes[0].source : panes[0].target);
+      if (width < 1 || height < 1) return;
+      gst_video_info_set_format(&infos[i], GST_VIDEO_FORMAT_GRAY8, x + width, y + height);
+      rectangles[i] = {x, y, width, height};
+    }
+    GstVideoMetaTransformMatrix matrix;
+    gst_video_meta_transform_matrix_init(&matrix, &infos[0], &rectangles[0], &infos[1],
+                                         &rectangles[1]);
+    meta->info->transform_func(to, meta, from, gst_video_meta_transform_matrix_get_quark(),
+                               &matrix);
+    return;
+  }
+#endif
+  copy_results(from, to, [&](Detection& detection) {
+    detection.box = pixels(carry(panes, Area::of(detection.box)));
     return !detection.box.empty();
   });
-#endif
 }
 
 #else
@@ -162,7 +171,7 @@ void add_detection(GstBuffer* /*frame*/, const Detection& /*detection*/) {}
 bool remove_detections(GstBuffer* /*frame*/, GQuark /*type*/) {
   return true;
 }
-void crop_detections(GstBuffer* /*from*/, const Rect& /*window*/, GstBuffer* /*to*/) {}
+void carry_detections(GstBuffer* /*from*/, std::span<const Pane> /*panes*/, GstBuffer* /*to*/) {}
 
 #endif
 

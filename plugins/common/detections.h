@@ -8,7 +8,7 @@
 
 #include <functional>
 
-#include "saliency/geometry.h"
+#include "framing/composition.h"
 
 namespace saliency::gst {
 
@@ -25,9 +25,9 @@ void add_detection(GstBuffer* frame, const Detection& detection);
 /// results of kinds that cannot be copied, such as masks.
 bool remove_detections(GstBuffer* frame, GQuark type);
 
-/// Carries the detections, their classes and their tracks over to a window that is cut from a
-/// frame.
-void crop_detections(GstBuffer* from, const Rect& window, GstBuffer* to);
+/// Carries the detections, their classes and their tracks over to a frame that is made of panes of
+/// theirs. The panes are in pixels.
+void carry_detections(GstBuffer* from, std::span<const Pane> panes, GstBuffer* to);
 
 bool holds_detections(const GstMeta* meta);
 

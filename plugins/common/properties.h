@@ -74,6 +74,7 @@ T from_value(const GValue* value) {
     return g_value_get_string(value) != nullptr ? T(g_value_get_string(value)) : std::nullopt;
   } else {
     static_assert(std::is_same_v<T, int>);
+    if (G_VALUE_HOLDS_INT(value)) return g_value_get_int(value);
     if (G_VALUE_HOLDS_ENUM(value)) return g_value_get_enum(value);
     return static_cast<int>(G_VALUE_HOLDS_FLAGS(value) ? g_value_get_flags(value)
                                                        : g_value_get_uint(value));
@@ -92,8 +93,8 @@ void to_value(const T& from, GValue* value) {
     gst_value_set_fraction(value, from.numerator, from.denominator);
   } else if constexpr (std::is_same_v<T, Text::value_type>) {
     g_value_set_string(value, from ? from->c_str() : nullptr);
-  } else if (G_VALUE_HOLDS_ENUM(value)) {
-    g_value_set_enum(value, static_cast<int>(from));
+  } else if (G_VALUE_HOLDS_ENUM(value) || G_VALUE_HOLDS_INT(value)) {
+    (G_VALUE_HOLDS_INT(value) ? g_value_set_int : g_value_set_enum)(value, static_cast<int>(from));
   } else {
     (G_VALUE_HOLDS_FLAGS(value) ? g_value_set_flags : g_value_set_uint)(value,
                                                                         static_cast<guint>(from));

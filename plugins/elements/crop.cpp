@@ -3,25 +3,24 @@
 /**
  * SECTION:element-saliencycrop
  *
- * Reframes video to another aspect ratio, with a steady window that follows attention.
+ * Reframes video to another aspect ratio, with a steady window that is composed around the
+ * subject.
  *
  * |[
  * gst-launch-1.0 filesrc location=clip.mp4 ! decodebin ! lcksvdsaliency \
- *     ! saliencycrop aspect-ratio=9/16 ! videoconvert ! autovideosink
+ *     ! saliencycrop width=1080 height=1920 layout=auto ! videoconvert ! autovideosink
  * ]|
  */
 #include <atomic>
 #include <deque>
 
 #include "common/detections.h"
-#include "common/region_meta.h"
 #include "core/error.h"
 #include "elements/crop_caps.h"
-#include "elements/crop_metas.h"
 #include "elements/elements.h"
 #include "elements/filter.h"
+#include "elements/reframer.h"
 #include "elements/stall_watch.h"
-#include "framing/crop_path.h"
 
 namespace saliency::gst {
 namespace {
@@ -53,15 +52,7 @@ class CropElement : public VideoFilter {
     std::vector<Owned<GstEvent>> gaps_after;
   };
 
-  /// What path_ is set up for.
-  struct Geometry {
-    Size frame;
-    Size window;
-    Orientation orientation;
-    bool operator==(const Geometry&) const = default;
-  };
-
-  void aspect_changed() { gst_base_transform_reconfigure_src(transform()); }
+  void shape_changed() { gst_base_transform_reconfigure_src(transform()); }
 
   void look_ahead_changed() {
     most_held_ = kMostFramesAhead;
@@ -69,15 +60,27 @@ class CropElement : public VideoFilter {
     gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(element())));
   }
 
-  double stored_aspect() const {
+  CropTarget stored_target() const {
     const GstVideoOrientationMethod given = direction();
     const bool turned =
         given >= GST_VIDEO_ORIENTATION_AUTO ? on_its_side_.load() : orientation_of(given).transpose;
-    return turned ? 1 / aspect_.load().value() : aspect_.load().value();
+    const double aspect = aspect_.load().value();
+    return turned ? CropTarget{1 / aspect, {height_, width_}}
+                  : CropTarget{aspect, {width_, height_}};
+  }
+
+  Reframer::Settings settings() const {
+    return {in_info(),
+            out_info(),
+            orientation(),
+            stored_target().exact(),
+            layout_,
+            keep_faces_,
+            {max_speed_, max_acceleration_, steadiness_}};
   }
 
   bool start() override {
-    maps_.reset();
+    reframer_.start(plan_.str(), save_plan_.str());
     most_held_ = kMostFramesAhead;
     warned_of_stall_ = false;
     frames_on_trial_ = 0;
@@ -87,6 +90,7 @@ class CropElement : public VideoFilter {
   void stop() override {
     watch_.reset();
     forget();
+    reframer_.save_plan();
   }
 
   // Controlled properties follow the frame that leaves, not the one that arrives.
@@ -95,7 +99,7 @@ class CropElement : public VideoFilter {
   void forget() {
     waiting_.clear();
     due_gaps_.clear();
-    planned_ = {};
+    reframer_.forget();
   }
 
   // An event must not overtake the frames that wait, but tags come too often to stop waiting for.
@@ -103,9 +107,11 @@ class CropElement : public VideoFilter {
   void on_event(GstEvent* event, Orientation next) override {
     const GstEventType type = GST_EVENT_TYPE(event);
     if (type == GST_EVENT_FLUSH_STOP) forget();
+    if (type == GST_EVENT_EOS) reframer_.finish();
     if (type != GST_EVENT_TAG || next != orientation())
       push_oldest(type == GST_EVENT_GAP ? frames_outlasted_by(event) : waiting_.size());
-    if (on_its_side_.exchange(next.transpose) != next.transpose) aspect_changed();
+    if (type == GST_EVENT_EOS) reframer_.save_plan();
+    if (on_its_side_.exchange(next.transpose) != next.transpose) shape_changed();
   }
 
   bool send_event(Owned<GstEvent> event) override {
@@ -151,29 +157,11 @@ class CropElement : public VideoFilter {
       post(GST_MESSAGE_WARNING,
            {GST_CORE_ERROR, GST_CORE_ERROR_CLOCK, "Giving up some of the look-ahead",
             "no frame comes while others are held here. Unless the source has paused, let the "
-            "queues of the other "
-            "branches hold more than look-ahead, in time, buffers and bytes.",
+            "queues of the other branches hold more than look-ahead, in time, buffers and bytes.",
             fmt::format("upstream stopped with {} frames held", waiting_.size())});
     }
     push_oldest((held_at_stall_ + kRoundsOfGivingUp - 1) / kRoundsOfGivingUp);
     return true;
-  }
-
-  void observe(const Waiting& waiting) {
-    const Rect visible = visible_rect(waiting.frame.get(), in_info());
-    faces_.clear();
-    if (keep_faces_) read_regions(waiting.frame.get(), visible, RegionKind::kFace, faces_);
-    const auto [map, step] = maps_.read(waiting.frame.get(), visible, waiting.tick);
-    path_.observe(map, faces_, step);
-  }
-
-  // The output size may change while frames are waiting.
-  void follow_caps() {
-    const Geometry geometry{
-        {in_info().width, in_info().height}, {out_info().width, out_info().height}, orientation()};
-    if (std::exchange(planned_, geometry) == geometry) return;
-    path_.configure(geometry.frame, geometry.window, geometry.orientation);
-    for (const Waiting& waiting : waiting_) observe(waiting);
   }
 
   void take_queued_frame() {
@@ -187,14 +175,15 @@ class CropElement : public VideoFilter {
     } else if (frames_on_trial_ > 0) {
       --frames_on_trial_;
     }
-    follow_caps();
-    observe(waiting_.emplace_back(
-        Waiting{Owned<GstBuffer>(std::exchange(transform()->queued_buf, nullptr)), tick(), {}}));
+    Owned<GstBuffer> frame(std::exchange(transform()->queued_buf, nullptr));
+    reframer_.observe(frame.get(), tick(), settings());
+    waiting_.push_back({std::move(frame), tick(), {}});
   }
 
   // Waiting stops where the next frame would take the delay past the look-ahead.
   bool oldest_may_wait() const {
-    if (look_ahead_ == 0 || !timed() || waiting_.size() > most_held_) return false;
+    if (look_ahead_ == 0 || reframer_.follows_plan() || !timed() || waiting_.size() > most_held_)
+      return false;
     double ahead = in_info().fps_n > 0 ? static_cast<double>(in_info().fps_d) / in_info().fps_n
                                        : waiting_.back().tick.seconds;
     ahead += waiting_.back().tick.time - waiting_.front().tick.time;
@@ -217,18 +206,11 @@ class CropElement : public VideoFilter {
   }
 
   GstFlowReturn release_oldest(GstBuffer** out) {
-    follow_caps();
     GstBuffer* frame = waiting_.front().frame.get();
     follow_controllers(transform()->segment, GST_BUFFER_PTS(frame));
-    window_ = path_.place({max_speed_, max_acceleration_, steadiness_});
-    if (const auto& decision = path_.decision()) {
-      GST_DEBUG_OBJECT(element(),
-                       "at %" GST_TIME_FORMAT
-                       " the window heads from %.3f to %.3f of the free side, "
-                       "for %.3f more of the attention: %s",
-                       GST_TIME_ARGS(GST_BUFFER_PTS(frame)), decision->from, decision->to,
-                       decision->gain, decision->reason);
-    }
+    reframer_.place(
+        frame, stream_seconds(transform()->segment, frame).value_or(waiting_.front().tick.time),
+        settings());
     transform()->queued_buf = waiting_.front().frame.release();
     due_gaps_ = std::move(waiting_.front().gaps_after);
     waiting_.pop_front();
@@ -236,22 +218,19 @@ class CropElement : public VideoFilter {
   }
 
   GstFlowReturn cut(GstBuffer* frame, GstBuffer* out) {
-    const MappedFrame from(frame, in_info(), GST_MAP_READ);
-    const Rect visible = from.frame().visible();
-    if (visible.size() != planned_.frame)
-      throw InputError("the buffer's crop meta disagrees with the caps");
-    // Interlaced chroma lines alternate between the fields too.
-    const int rows = from.frame().layout.interlaced ? 4 : 2;
-    const Rect window{(visible.x + window_.x) / 2 * 2, (visible.y + window_.y) / rows * rows,
-                      window_.width, window_.height};
-    copy_window(from.frame(), window, MappedFrame(out, out_info(), GST_MAP_WRITE).writable());
-    metas_.carry(frame, window, out);
-    set_view({window.x - visible.x, window.y - visible.y, window.width, window.height});
+    const Pane shown = reframer_.draw(frame, out, settings());
+    const Rect visible = visible_rect(frame, in_info());
+    const Area output = Area::of({0, 0, out_info().width, out_info().height});
+    set_view(Pane{shown.target, shown.source}.carry(output).relative_to(
+        Area::of({visible.x, visible.y, 1, 1})));
     if (post_messages_) {
+      const auto pixel = [](double place) { return static_cast<int>(std::lround(place)); };
+      const Area& window = shown.source;
       Owned<GstStructure> message = frame_message("saliencycrop", frame);
-      gst_structure_set(message.get(), "x", G_TYPE_INT, window.x, "y", G_TYPE_INT, window.y,
-                        "width", G_TYPE_INT, window.width, "height", G_TYPE_INT, window.height,
-                        nullptr);
+      gst_structure_set(message.get(), "x", G_TYPE_INT, pixel(window.left), "y", G_TYPE_INT,
+                        pixel(window.top), "width", G_TYPE_INT, pixel(window.width()), "height",
+                        G_TYPE_INT, pixel(window.height()), "layout", G_TYPE_STRING,
+                        kLayoutNames[static_cast<size_t>(reframer_.layout())], nullptr);
       post_message(std::move(message));
     }
     return GST_FLOW_OK;
@@ -284,6 +263,11 @@ class CropElement : public VideoFilter {
   GstFlowReturn process(GstBuffer* /*frame*/) override { return GST_FLOW_NOT_SUPPORTED; }
 
   std::atomic<Fraction> aspect_;
+  std::atomic<int> width_;
+  std::atomic<int> height_;
+  std::atomic<Layout> layout_;
+  Text plan_;
+  Text save_plan_;
   std::atomic<guint64> look_ahead_;
   std::atomic<double> max_speed_;
   std::atomic<double> max_acceleration_;
@@ -295,23 +279,30 @@ class CropElement : public VideoFilter {
   std::atomic<size_t> most_held_ = kMostFramesAhead;
 
   // The sink pad's stream lock guards the rest.
-  MapReader maps_{*this, "the window stays where it is"};
+  Reframer reframer_{*this};
   std::deque<Waiting> waiting_;
   std::vector<Owned<GstEvent>> due_gaps_;  // They follow the frame that is leaving.
-  Geometry planned_;
-  CropPath path_;
-  Rect window_;
-  std::vector<Area> faces_;
-  CropMetas metas_;
   size_t held_at_stall_ = 0;
   size_t frames_on_trial_ = 0;  // Until so many more have come, another stall is a relapse.
   bool warned_of_stall_ = false;
   std::optional<StallWatch> watch_;
 };
 
+GType layout_type() {
+  const auto value = [](Layout layout, const char* meaning) {
+    return GEnumValue{static_cast<int>(layout), meaning, kLayoutNames[static_cast<size_t>(layout)]};
+  };
+  static const GType type = enum_type("GstSaliencyCropLayout",
+                                      {value(Layout::kCrop, "One window fills the output"),
+                                       value(Layout::kAuto, "Whichever suits each shot"),
+                                       value(Layout::kFit, "The whole picture over a blurred copy"),
+                                       value(Layout::kStack, "Two people, one above the other")});
+  return type;
+}
+
 void CropElement::class_init(GstBaseTransformClass* klass) {
   describe(klass, "Saliency crop", "Filter/Effect/Video",
-           "Reframes video with a steady window that follows attention");
+           "Reframes video with a steady window that is composed around the subject");
   add_pad_template(klass, "sink", GST_PAD_SINK, video_caps());
   add_pad_template(klass, "src", GST_PAD_SRC, video_caps());
   const CropOptions usual;
@@ -321,7 +312,29 @@ void CropElement::class_init(GstBaseTransformClass* klass) {
              gst_param_spec_fraction("aspect-ratio", "Aspect ratio",
                                      "The window's width over its height, as displayed", 1, 100,
                                      100, 1, 9, 16, kLive),
-             &CropElement::aspect_changed),
+             &CropElement::shape_changed),
+       field(&CropElement::width_,
+             g_param_spec_int("width", "Width",
+                              "The output's exact width, as displayed; 0 follows from height, or "
+                              "leaves the window unscaled",
+                              0, kMaxFrameSide, 0, kLive),
+             &CropElement::shape_changed),
+       field(&CropElement::height_,
+             g_param_spec_int("height", "Height",
+                              "The output's exact height, as displayed; 0 follows from width, or "
+                              "leaves the window unscaled",
+                              0, kMaxFrameSide, 0, kLive),
+             &CropElement::shape_changed),
+       field(&CropElement::layout_,
+             g_param_spec_enum("layout", "Layout", "How the picture is arranged in the output",
+                               layout_type(), static_cast<int>(Layout::kCrop), kLive)),
+       field(&CropElement::plan_,
+             g_param_spec_string("plan", "Plan", "A plan's file, to follow in place of the maps",
+                                 nullptr, kAtStart)),
+       field(&CropElement::save_plan_,
+             g_param_spec_string("save-plan", "Save plan",
+                                 "A file to write the framing to, as a plan, when the stream ends",
+                                 nullptr, kAtStart)),
        field(
            &CropElement::look_ahead_,
            g_param_spec_uint64("look-ahead", "Look-ahead",
@@ -340,14 +353,13 @@ void CropElement::class_init(GstBaseTransformClass* klass) {
        field(&CropElement::steadiness_,
              g_param_spec_double(
                  "steadiness", "Steadiness",
-                 "The share of attention, times seconds, that may be lost before the window moves",
-                 0, 10, usual.steadiness, kControllable)),
-       field(
-           &CropElement::keep_faces_,
-           g_param_spec_boolean(
-               "keep-faces", "Keep faces",
-               "Keep upstream regions whose type has \"face\" or \"head\" in it inside the window",
-               TRUE, kLive)),
+                 "How much a move must gain to be made; more holds the window still for longer", 0,
+                 10, usual.steadiness, kControllable)),
+       field(&CropElement::keep_faces_,
+             g_param_spec_boolean("keep-faces", "Keep faces",
+                                  "Compose around the faces that the model finds, or upstream "
+                                  "regions whose type has \"face\" or \"head\" in it",
+                                  TRUE, kLive)),
        field(&CropElement::post_messages_,
              g_param_spec_boolean("post-messages", "Post messages",
                                   "Post each frame's window on the bus", FALSE, kLive)),
@@ -362,7 +374,7 @@ void CropElement::class_init(GstBaseTransformClass* klass) {
   };
   klass->transform_caps = [](GstBaseTransform* object, GstPadDirection direction, GstCaps* caps,
                              GstCaps* filter) {
-    return crop_caps(direction, caps, filter, self<CropElement>(object).stored_aspect()).release();
+    return crop_caps(direction, caps, filter, self<CropElement>(object).stored_target()).release();
   };
   klass->query = [](GstBaseTransform* object, GstPadDirection direction,
                     GstQuery* query) -> gboolean {

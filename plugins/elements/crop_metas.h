@@ -3,21 +3,24 @@
 #pragma once
 
 #include "common/map_meta.h"
+#include "framing/composition.h"
 
 namespace saliency::gst {
 
-/// Carries a frame's map and regions over to a window cut from it.
+/// Carries a frame's map and regions over to a frame that is composed from it.
 class CropMetas {
  public:
-  /// `window` is in pixels of `from`.
-  void carry(GstBuffer* from, const Rect& window, GstBuffer* to);
+  /// `composition` is as stored, in fractions of `visible` and of a frame of the size `output`.
+  void carry(GstBuffer* from, const Rect& visible, const Composition& composition, GstBuffer* to,
+             Size output);
 
  private:
-  void carry_map(GstBuffer* from, const Rect& window, GstBuffer* to);
+  void compose_map(const Composition& composition);
 
   Density whole_;
-  Density part_;
-  DensitySampler sampler_;
+  Density composed_;
+  std::array<DensitySampler, 2> samplers_;
+  Planes part_;
 };
 
 }  // namespace saliency::gst

@@ -75,7 +75,7 @@ void VideoFilter::before_frame(GstBuffer* frame) {
   follow_controllers(transform()->segment, GST_BUFFER_PTS(frame));
 }
 
-void VideoFilter::set_view(const Rect& shown) {
+void VideoFilter::set_view(const Area& shown) {
   const std::lock_guard lock(view_mutex_);
   view_ = {shown, {out_info_.width, out_info_.height}};
 }
@@ -87,8 +87,8 @@ GstEvent* VideoFilter::point_at_input(GstEvent* navigation) {
   const auto& [shown, output] = view_;
   if (shown.empty() || !gst_navigation_event_get_coordinates(navigation, &x, &y)) return navigation;
   navigation = gst_event_make_writable(navigation);
-  gst_navigation_event_set_coordinates(navigation, shown.x + x * shown.width / output.width,
-                                       shown.y + y * shown.height / output.height);
+  gst_navigation_event_set_coordinates(navigation, shown.left + x * shown.width() / output.width,
+                                       shown.top + y * shown.height() / output.height);
   return navigation;
 }
 
@@ -114,7 +114,7 @@ void VideoFilter::class_init(GstBaseTransformClass* klass) {
     GST_CAT_INFO_OBJECT(filter.debug_category(), object,
                         "negotiated %" GST_PTR_FORMAT " to %" GST_PTR_FORMAT, in, out);
     filter.in_info_ = info;
-    filter.set_view({0, 0, info.width, info.height});
+    filter.set_view(Area::of({0, 0, info.width, info.height}));
     return TRUE;
   };
   klass->sink_event = [](GstBaseTransform* object, GstEvent* event) -> gboolean {

@@ -40,8 +40,8 @@ class VideoFilter : public Element {
 
   /// Whether the sink last reported a frame as late.
   bool late() const { return late_; }
-  /// Says which part of the input the output shows, so that mouse events can be led back.
-  void set_view(const Rect& shown);
+  /// Says which pixels of the input the output shows, so that mouse events can be led back.
+  void set_view(const Area& shown);
 
   /// A bus message's structure, with the frame's timestamp, stream-time and running-time in it.
   Owned<GstStructure> frame_message(const char* name, GstBuffer* frame) const;
@@ -93,8 +93,8 @@ class VideoFilter : public Element {
   FrameClock clock_;
   Tick tick_;
   std::atomic<bool> late_ = false;
-  std::mutex view_mutex_;       // Guards view_.
-  std::pair<Rect, Size> view_;  // The part shown, and the size that it is shown at.
+  std::mutex view_mutex_;                    // Guards view_.
+  std::pair<Area, Size> view_{kNoArea, {}};  // The part shown, and the size that it is shown at.
 };
 
 }  // namespace saliency::gst

@@ -2,6 +2,7 @@
 
 #include "video/frame_clock.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace saliency::gst {
@@ -51,6 +52,12 @@ Tick FrameClock::tick(GstClockTime pts) {
       info_ && info_->fps_n > 0 ? static_cast<double>(info_->fps_d) / info_->fps_n : 0;
   timed_ = stream_time || period > 0;
   return clock_.tick(seconds_in(segment_, pts, gst_segment_to_running_time_full), period);
+}
+
+std::optional<double> stream_seconds(const GstSegment& segment, GstBuffer* frame) {
+  const auto time = seconds_in(segment, std::max(GST_BUFFER_PTS(frame), segment.start),
+                               gst_segment_to_stream_time_full);
+  return time ? std::optional(std::max(*time, 0.0)) : std::nullopt;
 }
 
 }  // namespace saliency::gst

@@ -34,4 +34,8 @@ class FrameClock {
   bool timed_ = false;
 };
 
+/// A frame's time in its video, as a player would show it. One that starts before the segment is at
+/// the segment's start.
+std::optional<double> stream_seconds(const GstSegment& segment, GstBuffer* frame);
+
 }  // namespace saliency::gst

@@ -73,6 +73,10 @@ bool read_caps(const GstCaps* caps, GstVideoInfo& info) {
   return true;
 }
 
+double pixel_aspect_of(const GstVideoInfo& info) {
+  return info.par_n > 0 && info.par_d > 0 ? static_cast<double>(info.par_n) / info.par_d : 1;
+}
+
 Rect visible_rect(GstBuffer* buffer, const GstVideoInfo& info) {
   const GstVideoCropMeta* crop = gst_buffer_get_video_crop_meta(buffer);
   if (crop == nullptr || crop->width == 0 || crop->height == 0)
@@ -123,13 +127,12 @@ MappedFrame::MappedFrame(GstBuffer* buffer, const GstVideoInfo& info, GstMapFlag
   static constexpr PixelFormat kGray16{
       .name = "GRAY16_LE", .components = {}, .component_count = 1, .depth = 16};
   const bool gray16 = GST_VIDEO_INFO_FORMAT(&info) == GST_VIDEO_FORMAT_GRAY16_LE;
-  frame_.layout = {
-      gray16 ? &kGray16 : &PixelFormat::named(GST_VIDEO_INFO_NAME(&info)),
-      {video.info.width, video.info.height},
-      colorimetry_of(info),
-      info.par_n > 0 && info.par_d > 0 ? static_cast<double>(info.par_n) / info.par_d : 1,
-      GST_VIDEO_FRAME_IS_INTERLACED(&video) != 0,
-      orientation};
+  frame_.layout = {gray16 ? &kGray16 : &PixelFormat::named(GST_VIDEO_INFO_NAME(&info)),
+                   {video.info.width, video.info.height},
+                   colorimetry_of(info),
+                   pixel_aspect_of(info),
+                   GST_VIDEO_FRAME_IS_INTERLACED(&video) != 0,
+                   orientation};
   for (guint plane = 0; plane < GST_VIDEO_FRAME_N_PLANES(&video); ++plane) {
     frame_.planes[plane] = static_cast<uint8_t*>(video.data[plane]);
     frame_.strides[plane] = video.info.stride[plane];

@@ -21,6 +21,9 @@ std::string gray_caps();
 /// which that replaces with its defaults.
 bool read_caps(const GstCaps* caps, GstVideoInfo& info);
 
+/// A pixel's width over its height.
+double pixel_aspect_of(const GstVideoInfo& info);
+
 /// The part of a buffer's frame that is shown: its crop meta, or else the size in the caps.
 Rect visible_rect(GstBuffer* buffer, const GstVideoInfo& info);
 

@@ -5,6 +5,7 @@
 #include <opencv2/core.hpp>
 
 #include "core/error.h"
+#include "image/upright_map.h"
 #include "media/clip_reader.h"
 #include "media/images.h"
 #include "media/pictures.h"
@@ -96,12 +97,7 @@ void analyse_clip(const Stimulus& clip, FrameAnalyser& analyser,
   Density upright;
   for (int number = 0; reader.advance(); ++number) {
     const Frame& frame = reader.frame();
-    const Density& stored = analyser.analyse(frame, number / clip.rate);
-    reorient(stored.values, frame.layout.orientation, upright.values);
-    for (size_t label = 0; label < kLabelNames.size(); ++label)
-      reorient(stored.labels[label], frame.layout.orientation, upright.labels[label]);
-    upright.area = frame.layout.orientation.apply(stored.area);
-    upright.shot = stored.shot;
+    reorient(analyser.analyse(frame, number / clip.rate), frame.layout.orientation, upright);
     if (!visit(number, frame, upright)) return;
   }
 }

@@ -66,6 +66,7 @@ struct SALIENCY_API Orientation {
 
   /// Where a place in the stored frame is shown.
   Area apply(Area area) const;
+  Size apply(Size size) const { return transpose ? Size{size.height, size.width} : size; }
   Orientation inverse() const { return transpose ? Orientation{true, flip_y, flip_x} : *this; }
   bool operator==(const Orientation&) const = default;
 };

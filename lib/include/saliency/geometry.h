@@ -55,6 +55,14 @@ struct Area {
   double height() const { return bottom - top; }
   double extent() const { return empty() ? 0 : width() * height(); }
   bool empty() const { return !(right > left && bottom > top); }
+  Point middle() const { return {(left + right) / 2, (top + bottom) / 2}; }
+  bool holds(Point point) const {
+    return point.x >= left && point.x <= right && point.y >= top && point.y <= bottom;
+  }
+  /// With so much more on each side.
+  Area grown(double across, double down) const {
+    return {left - across, top - down, right + across, bottom + down};
+  }
 
   /// The same place in fractions of `window`.
   Area relative_to(const Area& window) const {
@@ -70,6 +78,12 @@ struct Area {
     return {std::max(left, other.left), std::max(top, other.top), std::min(right, other.right),
             std::min(bottom, other.bottom)};
   }
+  /// The smallest area that holds both. An empty one adds nothing.
+  Area joined(const Area& other) const {
+    if (empty() || other.empty()) return empty() ? other : *this;
+    return {std::min(left, other.left), std::min(top, other.top), std::max(right, other.right),
+            std::max(bottom, other.bottom)};
+  }
   /// The nearest whole pixels of `frame`, cut to it.
   Rect pixels(Size frame) const {
     const auto at = [](double fraction, int side) {
@@ -81,6 +95,9 @@ struct Area {
   }
   bool operator==(const Area&) const = default;
 };
+
+/// Where a list of areas starts before any is joined to it.
+inline constexpr Area kNoArea{0, 0, 0, 0};
 
 /// Calls `visit(x, y)` for each cell of a grid, row by row.
 template <typename Visit>

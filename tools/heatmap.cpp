@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include "analysis/registry.h"
+#include "commands.h"
+#include "core/error.h"
+#include "drawing/overlay_painter.h"
+#include "interrupt.h"
+#include "media/clip_reader.h"
+#include "media/images.h"
+#include "media/pictures.h"
+#include "video_output.h"
+
+namespace saliency::tool {
+namespace {
+
+// The names are those of saliencyoverlay's properties, in the order of the library's enumerations.
+struct Look {
+  std::string mode = "heatmap";
+  std::string colormap = "inferno";
+  OverlayOptions options;
+};
+
+std::string filter_for(const VideoFile& file, const Model& model, const AnalyserOptions& analysis,
+                       const Look& look) {
+  const Size size = file.layout.orientation.apply(shown_size(file.layout));
+  return fmt::format(
+      "videoscale add-borders=false ! video/x-raw,width={},height={},pixel-aspect-ratio=1/1 ! "
+      "{}saliency name=analyser "
+      "center-bias={} smoothing={} ! saliencyoverlay mode={} colormap={} opacity={}",
+      size.width, size.height, model.kind(), analysis.center_bias, analysis.smoothing, look.mode,
+      look.colormap, look.options.opacity);
+}
+
+}  // namespace
+
+void heatmap(Options& options) {
+  std::string name;
+  AnalyserOptions analysis;
+  VideoOutput output;
+  Look look;
+  output.add_to(options);
+  options.add("mode", "heatmap, spotlight, contour or regions (default: heatmap)", "MODE",
+              look.mode);
+  options.add("colormap", "inferno, magma, plasma, viridis or cividis (default: inferno)", "NAME",
+              look.colormap);
+  options.add("opacity", "From 0 to 1", 0, 1, look.options.opacity);
+  options.add_analysis(name, analysis);
+  const auto words = options.parse(
+      "FILE...", "Draw where people will look on videos, with their sound, or on pictures.");
+  if (words.empty() || output.name.empty()) throw InputError("heatmap needs FILE... -o OUT");
+  look.options.mode = static_cast<OverlayMode>(
+      check_choice("--mode", look.mode, {"heatmap", "spotlight", "contour", "regions"}));
+  look.options.colormap = static_cast<Colormap>(check_choice(
+      "--colormap", look.colormap, {"inferno", "magma", "plasma", "viridis", "cividis"}));
+
+  const auto model = load_model(name);
+  // The element would take a file that is called "fast" for the built-in model.
+  const std::string source = name.find('/') == std::string::npos ? "./" + name : name;
+  const std::vector<Task> tasks = output.tasks(words, true);
+  check_outputs(tasks, std::array<std::filesystem::path, 1>{name}, output.force);
+  output.prepare(words, tasks);
+  Batch batch;
+  for (const Task& task : tasks) {
+    batch.attempt(task, [&] {
+      if (!is_clip(task.input) && is_image(task.input)) {
+        const InterruptGuard guard;
+        const cv::Mat image = read_image(task.input);
+        OverlayPainter().draw(FrameAnalyser(model, analysis).analyse(frame_of(image)), look.options,
+                              {}, frame_of(image));
+        write_image(task.outputs.front(), image);
+        check_interrupt();
+        return;
+      }
+      const VideoFile file = VideoFile::open(task.input);
+      output.write(
+          file, filter_for(file, *model, analysis, look),
+          [&](Decoding& decoding) {
+            g_object_set(decoding.child("analyser").get(), "model", source.c_str(), nullptr);
+          },
+          task.outputs.front());
+    });
+  }
+  batch.finish("files got no heat map");
+}
+
+}  // namespace saliency::tool

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+
+#include "video_output.h"
+
+#include <fmt/ranges.h>
+
+#include "core/error.h"
+#include "framing/composition.h"
+#include "media/clip_reader.h"
+#include "media/pictures.h"
+#include "partial_file.h"
+#include "progress.h"
+
+namespace saliency::tool {
+
+namespace fs = std::filesystem;
+
+void VideoOutput::add_to(Options& options) {
+  options.add("output,o", "The file to write, or a folder for several", "OUT", name);
+  options.add("quality", "From 1, the best and largest, to 50 (default: 21)", 1, 50,
+              encoding.quality);
+  options.add("speed-preset", "x264's, from ultrafast to veryslow (default: medium)", "NAME",
+              encoding.speed_preset);
+  options.add_force(force);
+}
+
+std::vector<Task> VideoOutput::tasks(std::span<const std::string> words,
+                                     bool takes_pictures) const {
+  check_choice("--speed-preset", encoding.speed_preset,
+               {"ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower",
+                "veryslow"});
+  const auto is_still = [=](const fs::path& path) {
+    return takes_pictures && !is_clip(path) && is_image(path);
+  };
+  if (!names_a_folder(name, words)) {
+    if (!is_still(words.front())) Container::of(name);
+    return {{words.front(), {name}}};
+  }
+  if (std::error_code ignored; Container::find(name) != nullptr && !fs::is_directory(name, ignored))
+    throw InputError("-o is {}, but several files need a folder", name);
+  return list_tasks(
+      words, name, [&](const fs::path& path) { return is_clip(path) || is_still(path); },
+      [&](const fs::path& input, fs::path stem) {
+        if (is_still(input)) return std::vector{stem += picture_extension(input)};
+        return std::vector{stem += Container::find(input) != nullptr ? input.extension() : ".mp4"};
+      });
+}
+
+void VideoOutput::prepare(std::span<const std::string> words, std::span<const Task> tasks) const {
+  if (names_a_folder(name, words)) {
+    make_folders(tasks);
+  } else {
+    refuse_unwritable(name);
+  }
+}
+
+void VideoOutput::write(const VideoFile& file, const std::string& filter,
+                        const std::function<void(Decoding&)>& set_up,
+                        const fs::path& output) const {
+  const PartialFile partial(output, force);
+  std::vector<std::string> left_out;
+  {
+    ProgressLine progress("Writing " + output.filename().string());
+    left_out = transcode(file, {filter, set_up, encoding}, Container::of(output), partial.path(),
+                         [&](double share) { progress.show(share); });
+  }
+  partial.finish();
+  report(fmt::format("Wrote {}{}{}", output.string(),
+                     left_out.empty() ? "" : ", without the streams of the type ",
+                     fmt::join(left_out, ", ")));
+}
+
+Size shown_size(const FrameLayout& layout) {
+  const Size size =
+      Shapes::of(layout.size, layout.pixel_aspect, {1, 1}, 1, layout.orientation).square_size();
+  return {std::max(size.width / 2 * 2, 2), std::max(size.height / 2 * 2, 2)};
+}
+
+}  // namespace saliency::tool
