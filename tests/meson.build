@@ -80,8 +80,8 @@ endif
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
 if python.found() and have_trainer and have_x264 and have_examples
   test_env.set('SALIENCY_BUILD', meson.project_build_root())
-  foreach name : ['clips', 'commands', 'data_sets', 'examples', 'download', 'layout', 'manual', 'planes',
-                  'teaching']
+  foreach name : ['clips', 'commands', 'data_sets', 'examples', 'download', 'layout', 'manual', 'pictures',
+                  'planes', 'reframe', 'teaching', 'videos']
     test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], env: test_env,
          workdir: meson.current_source_dir() / 'cli', depends: [libsaliency, plugins, tool],
          suite: 'programs', timeout: 600)

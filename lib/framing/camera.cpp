@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <utility>
+#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -61,7 +62,8 @@ int sign(int value) {
 }  // namespace
 
 void Camera::Forecast::follow(const Cue& cue, Step step) {
-  constexpr double kSettleSeconds = 0.15;  // Longer smooths out more flicker, and reacts later.
+  static const double kSettleSeconds =
+      T(kSettleSeconds, 0.2);  // Longer smooths out more flicker, and reacts later.
   if (!cue.has_scores && !cue.new_subject) return;
   const auto weight =
       static_cast<float>(cue.new_subject ? 1 : -std::expm1(-step.seconds / kSettleSeconds));
@@ -92,13 +94,16 @@ void Camera::plan(const Horizon& horizon, double steadiness) {
 
 // Finds the goals with the highest sum of scores, less the costs of moving, by dynamic programming.
 void Camera::choose_goals(const Horizon& horizon, double steadiness) {
-  constexpr double kPanCost =
-      15;  // In units of steadiness. Less keeps more attention, with more turns.
-  constexpr double kFarCost = 4;         // A pan of a whole window costs this many short ones more.
+  static const double kPanCost =
+      T(kPanCost, 22);  // In units of steadiness. Less keeps more attention, with more turns.
+  static const double kFarCost =
+      T(kFarCost, 4);                    // A pan of a whole window costs this many short ones more.
   constexpr double kCutCost = 0.3;       // More than a map without a clear subject can pay.
   constexpr double kOnwardReach = 0.25;  // In windows. A goal within it is the same subject.
-  constexpr double kOnwardShare = 0.1;
-  constexpr float kForecastSeconds = 1.5;  // More moves sooner for less.
+  static const double kOnwardShare = T(kOnwardShare, 0.25);
+  // The forecast stands in for what the horizon lacks of this time. More moves sooner for less.
+  constexpr double kForecastSeconds = 1.5;
+  constexpr double kLeastForecast = 0.5;
   // What one frame counts for is bounded, for still pictures and for gaps in a stream.
   constexpr double kLeastSeconds = 0.004;
   constexpr double kMostSeconds = 1;
@@ -106,17 +111,30 @@ void Camera::choose_goals(const Horizon& horizon, double steadiness) {
     return steadiness * kPanCost * (1 + kFarCost * std::pow(std::min(distance, 1.0), 2));
   };
   const MoveCosts pans(rail_, pan_cost);
-  const MoveCosts changes(rail_, [&](double distance) {
-    return distance > kCutDistance ? kCutCost : pan_cost(distance);
-  });
+  const auto cuts_for = [&](double cost) {
+    return MoveCosts(rail_, [&](double distance) {
+      return distance > kCutDistance ? cost : pan_cost(distance);
+    });
+  };
+  // A cut to a face is as cheap as any move, or it would be replaced by several pans.
+  const MoveCosts to_a_face = cuts_for(pan_cost(0));
+  const MoveCosts to_the_map = cuts_for(kCutCost);
+  const auto costs_at = [&](const Cue& cue) -> const MoveCosts& {
+    if (!cue.new_subject) return pans;
+    return cue.lead.face != 0 ? to_a_face : to_the_map;
+  };
 
   Forecast forecast = forecast_;
   const auto count = std::ssize(cues_);
-  for (int i = 0; i < count; ++i) forecast.follow(cues_[i], horizon.frames[i].step);
+  double unseen = horizon.closed ? 0 : kForecastSeconds;
+  for (int i = 0; i < count; ++i) {
+    forecast.follow(cues_[i], horizon.frames[i].step);
+    if (!horizon.closed && i > 0)
+      unseen = std::max(unseen - horizon.frames[i].step.seconds, kLeastForecast);
+  }
   Rail::Scores later{};
-  if (!horizon.closed)
-    std::ranges::transform(forecast.scores, later.begin(),
-                           [](float score) { return kForecastSeconds * score; });
+  for (int stop = 0; stop < kStops; ++stop)
+    later[stop] = static_cast<float>(unseen) * forecast.scores[stop];
   // What it is worth to be at each stop in each frame, given the best moves after that.
   std::vector<Rail::Scores> values(count);
   for (auto i = count - 1; i >= 0; --i) {
@@ -124,7 +142,7 @@ void Camera::choose_goals(const Horizon& horizon, double steadiness) {
         static_cast<float>(std::clamp(horizon.frames[i].step.seconds, kLeastSeconds, kMostSeconds));
     for (int stop = 0; stop < kStops; ++stop)
       values[i][stop] = later[stop] + seconds * cues_[i].scores[stop];
-    if (i > 0) later = (cues_[i].new_subject ? changes : pans).before_moving(values[i]);
+    if (i > 0) later = costs_at(cues_[i]).before_moving(values[i]);
   }
 
   int goal = goal_;
@@ -133,12 +151,10 @@ void Camera::choose_goals(const Horizon& horizon, double steadiness) {
     if (i == 0 && mounted_anew_) {
       cue.goal = MoveCosts(rail_, [](double) { return 0; }).best_from(goal, values[i]);
       cue.cut = true;
-    } else if (cue.new_subject) {
-      cue.goal = changes.best_from(goal, values[i]);
-      cue.cut =
-          std::abs(rail_.start_of(cue.goal) - rail_.start_of(goal)) > kCutDistance * rail_.span();
     } else {
-      cue.goal = pans.best_from(goal, values[i]);
+      cue.goal = costs_at(cue).best_from(goal, values[i]);
+      cue.cut = cue.new_subject && std::abs(rail_.start_of(cue.goal) - rail_.start_of(goal)) >
+                                       kCutDistance * rail_.span();
     }
     // With nothing seen ahead, a pan that is under way is extended for little, so that the window
     // does not halt and start again.

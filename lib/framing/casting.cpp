@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
 #include "framing/casting.h"
+#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -8,10 +9,10 @@ namespace {
 constexpr double kLeastHold = 2;  // In seconds.
 // How many times as interesting as the lead another must be. Less follows a conversation more
 // closely, with more cuts.
-constexpr double kMargin = 1.5;
+static const double kMargin = T(kMargin, 1.3);
 // About how far ahead interest counts, in seconds. More cuts earlier, and passes over brief
 // remarks.
-constexpr double kOutlookSeconds = 1.2;
+static const double kOutlookSeconds = T(kOutlookSeconds, 1.2);
 
 struct Candidate {
   int face;
@@ -26,7 +27,7 @@ double outlook_of(int face, const std::vector<Candidate>& candidates) {
 // Those who could lead in each frame. The map is the first.
 std::vector<std::vector<Candidate>> list_candidates(const Horizon& horizon, const Area& zone) {
   const auto count = std::ssize(horizon.frames);
-  std::vector<std::vector<Candidate>> all(count, {{0, kLeastInterest}});
+  std::vector<std::vector<Candidate>> all(count, {{0, T(kMap, 0.15)}});
   for (auto i = count - 1; i >= 0; --i) {
     for (const Face& face : horizon.frames[i].faces) {
       if (!zone.holds(face.box.middle())) continue;

@@ -2,6 +2,7 @@
 
 #include "framing/composer.h"
 
+#include "image/colour.h"
 #include "image/glimpse.h"
 
 namespace saliency {
@@ -39,9 +40,12 @@ Area snapped(const Area& source, Size target) {
 // It is blurred at a tiny size, and then enlarged.
 void Composer::draw_backdrop(const Area& source, const Frame& from, const MutableFrame& to) {
   constexpr double kLongSide = 48;
-  constexpr double kSigma = 1.6;   // In cells of that size.
-  constexpr int kSpread = 4;       // Fewer samples would shimmer as the picture moves.
-  constexpr float kDimmed = 0.7F;  // So that it does not compete with the picture.
+  constexpr double kSigma = 1.6;  // In cells of that size.
+  constexpr int kSpread = 4;      // Fewer samples would shimmer as the picture moves.
+  // It is dimmed so as not to compete with the picture. HDR signals need less for the same effect.
+  constexpr float kDimmed = 0.7F;
+  const Transfer transfer = from.layout.colorimetry.transfer;
+  const float gain = from_sdr(transfer, kDimmed / 2) / from_sdr(transfer, 0.5F);
   const PixelFormat& format = *from.layout.format;
   const Size output = to.layout.size;
   const auto side = [&](int length) {
@@ -66,7 +70,7 @@ void Composer::draw_backdrop(const Area& source, const Frame& from, const Mutabl
     blur_.blur(cells_, kSigma);
     const float zero = layout.range(c).zero;
     for_each_cell(layout.size, [&](int x, int y) {
-      tiny.write(c, x, y, std::lerp(zero, cells_.at(x, y), kDimmed));
+      tiny.write(c, x, y, std::lerp(zero, cells_.at(x, y), gain));
     });
   }
   enlarger_.scale(tiny, Area::of(tiny.visible()), to, to.visible());

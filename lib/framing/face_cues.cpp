@@ -3,6 +3,7 @@
 #include "framing/face_cues.h"
 
 #include "core/plane_math.h"
+#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -53,7 +54,8 @@ double mouth_motion(const Planes& before, const Planes& now) {
     });
     return sum / static_cast<double>(part.size().area());
   };
-  constexpr double kEyesShare = 0.5;  // Eyes have more edges than a mouth, and so more noise.
+  static const double kEyesShare =
+      T(kEyesShare, 0.7);  // Eyes have more edges than a mouth, and so more noise.
   constexpr double kLeastContrast = 0.03;
   return (unexplained(kMouth) - kEyesShare * unexplained(kEyesAndNose)) /
          (moments(now).deviation + kLeastContrast);

@@ -4,6 +4,7 @@
 
 #include "framing/face_cues.h"
 #include "framing/patches.h"
+#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -28,10 +29,14 @@ std::vector<Area> faces_in(const Density& map) {
   return boxes;
 }
 
-// How far apart two boxes are, in their mean size.
+// How far apart two boxes are, in their mean size. A small face can move further for its size.
 double separation(const Area& a, const Area& b) {
-  return 2 * std::hypot((a.middle().x - b.middle().x) / (a.width() + b.width()),
-                        (a.middle().y - b.middle().y) / (a.height() + b.height()));
+  constexpr double kLeastSize = 0.07;
+  const auto apart = [&](double distance, double sizes) {
+    return distance / std::max(sizes / 2, kLeastSize);
+  };
+  return std::hypot(apart(a.middle().x - b.middle().x, a.width() + b.width()),
+                    apart(a.middle().y - b.middle().y, a.height() + b.height()));
 }
 
 }  // namespace
@@ -64,7 +69,8 @@ void FaceTracker::match(std::vector<Area> boxes, bool detected, Step step) {
 }
 
 void FaceTracker::weigh(Track& track, const Density* map, Step step) {
-  constexpr double kAttentionSeconds = 0.5;  // Longer ignores more glances, and reacts later.
+  static const double kAttentionSeconds =
+      T(kAttentionSeconds, 0.5);   // Longer ignores more glances, and reacts later.
   constexpr double kBlur = 0.025;  // How far a map spreads beyond a face, as a share of its width.
   constexpr double kDriftSeconds = 0.25;  // In which a lost face goes to the attention near it.
   if (map == nullptr) return;
@@ -84,7 +90,7 @@ void FaceTracker::weigh(Track& track, const Density* map, Step step) {
 
 // The box has not moved yet, so the same pixels are compared.
 void FaceTracker::read_mouth(Track& track, const Frame& frame, Step step) {
-  constexpr double kSpeechSeconds = 0.6;  // About a phrase.
+  static const double kSpeechSeconds = T(kSpeechSeconds, 0.6);  // About a phrase.
   if (track.pixels.empty() || step.seconds <= 0) return;
   const double motion =
       mouth_motion(track.pixels, glimpse_.take(frame, track.face.box, kFaceGrid, kPixelSpread));
@@ -114,14 +120,16 @@ std::vector<Face> FaceTracker::update(const Density* map, std::span<const Area> 
     // for longer than it was seen, so that a false one soon goes.
     constexpr double kStillWatched = 0.5;
     constexpr double kLongestUnseen = 4;
-    return track.unseen > kBlinkSeconds &&
-           (track.detected || track.attention < kStillWatched * track.seen_attention ||
-            track.unseen > std::min(kLongestUnseen, track.age - track.unseen));
+    constexpr double kLeastKept = 0.15;
+    if (track.detected) return track.unseen > kBlinkSeconds;
+    return track.unseen > std::clamp(track.age - track.unseen, kLeastKept, kLongestUnseen) ||
+           (track.unseen > kBlinkSeconds && track.attention < kStillWatched * track.seen_attention);
   });
 
   // The interest of the only one who talks is this much higher, and that of the others lower.
-  constexpr double kSpeechWeight = 0.5;
-  constexpr double kQuiet = 0.15;  // Below this much speech, differences count for little.
+  static const double kSpeechWeight = T(kSpeechWeight, 0.7);
+  static const double kQuiet =
+      T(kQuiet, 0.15);  // Below this much speech, differences count for little.
   constexpr double kFacingSeconds = 1;
   double liveliest = 0;
   for (const Track& track : tracks_) {
@@ -138,8 +146,14 @@ std::vector<Face> FaceTracker::update(const Density* map, std::span<const Area> 
     }
     const double lead =
         (2 * std::clamp(track.speech, 0.0, liveliest) - liveliest) / (liveliest + kQuiet);
-    track.face.interest =
-        track.attention * (1 + kSpeechWeight * lead) + (track.detected ? 2 * kLeastInterest : 0);
+    // A distant figure is watched for what it does, so its face does not lead.
+    static const double kDistant = T(kDistant, 0.05);
+    static const double kNear = T(kNear, 0.1);
+    const double size =
+        std::sqrt(track.face.box.extent() / (map != nullptr ? map->area.extent() : 1));
+    const double nearness = std::clamp((size - kDistant) / (kNear - kDistant), 0.0, 1.0);
+    track.face.interest = track.attention * nearness * (1 + kSpeechWeight * lead) +
+                          (track.detected ? 2 * kLeastInterest : 0);
     faces.push_back(track.face);
   }
   return faces;

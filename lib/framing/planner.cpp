@@ -128,6 +128,7 @@ void Planner::stage(const Horizon& ahead, Layout layout) {
       next.layout = found.layout;
       if (found.layout == Layout::kFit) next.part = found.part;
     }
+    if (layout == Layout::kStack && !heads_) heads_ = two_hills(ahead);
     if (next.layout == Layout::kStack && !heads_) next.layout = Layout::kCrop;
   }
   staging_ = next;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
 #include "framing/rail.h"
+#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -127,15 +128,16 @@ Rail::Head Rail::head_of(const Face& face, const Face* lead) const {
   begin = std::lerp(face_begin, begin, kept);
   end = std::lerp(face_end, end, kept);
 
-  constexpr double kLookingRoom = 0.07;  // For a profile.
-  constexpr double kRoomBelow = 0.15;    // Puts the eyes about a third of the way down.
+  static const double kLookingRoom = T(kLookingRoom, 0.07);  // For a profile.
+  constexpr double kRoomBelow = 0.15;  // Puts the eyes about a third of the way down.
   const double leeway = vertical_ ? kRoomBelow : kLookingRoom * face.facing;
   if (lead == nullptr) {
-    constexpr double kBystander = 0.2;  // More spares heads, and keeps less attention.
+    static const double kBystander =
+        T(kBystander, 0.1);  // More spares heads, and keeps less attention.
     return {begin, end, kBystander * ramp(face.interest, 0, kLeastInterest), 0, leeway, false};
   }
-  constexpr double kLeadWorth = 2;  // It outweighs all else.
-  constexpr double kCompanionWorth = 0.3;
+  static const double kLeadWorth = T(kLeadWorth, 0.7);  // It outweighs all else.
+  static const double kCompanionWorth = T(kCompanionWorth, 0.3);
   // Heads from this share of the lead's size count, and from the second in full. Smaller ones are
   // in the background.
   constexpr double kSmall = 0.35;
@@ -153,7 +155,7 @@ double Rail::score_heads(std::span<const Head> heads, double start) const {
   constexpr double kSliver = 0.08;
   constexpr double kSliced = 0.25;
   constexpr double kNearlyWhole = 0.88;
-  constexpr double kSliceCost = 0.5;
+  static const double kSliceCost = T(kSliceCost, 0.35);
   double score = 0;
   double begin = end_;  // Of the group that is in the window.
   double end = begin_;
@@ -178,9 +180,9 @@ double Rail::score_heads(std::span<const Head> heads, double start) const {
 
   // Within kDeadZone windows of its place, the group is as good as centred, so it may sway. Beyond
   // that the cost grows to kOffCentreCost, which is less than that of slicing a head.
-  constexpr double kDeadZone = 0.05;
-  constexpr double kHalfCostAt = 0.16;
-  constexpr double kOffCentreCost = 0.4;
+  static const double kDeadZone = T(kDeadZone, 0.05);
+  static const double kHalfCostAt = T(kHalfCostAt, 0.16);
+  static const double kOffCentreCost = T(kOffCentreCost, 0.3);
   constexpr double kTieBreak = 0.02;
   const double spare = std::max(span_ - (end - begin), 0.0) / 2;
   const double wanted =
@@ -194,7 +196,10 @@ bool Rail::score(const Sighting& seen, int lead, Scores& scores) {
   const auto found = std::ranges::find(seen.faces, lead, &Face::id);
   const Face* leader = found != seen.faces.end() ? &*found : nullptr;
   scores.fill(0);
-  if (seen.has_map && leader == nullptr) score_map(seen, scores);
+  if (seen.has_map) score_map(seen, scores);
+  // Beside a lead, the map decides among the framings that suit the heads about equally.
+  static const float kMapBesideLead = T(kMapBesideLead, 1);
+  for (float& score : scores) score *= leader != nullptr ? kMapBesideLead : 1;
   std::vector<Head> heads;
   for (const Face& face : seen.faces) {
     if (!face.box.intersection(bounds_).empty()) heads.push_back(head_of(face, leader));

@@ -10,7 +10,7 @@ namespace saliency {
 namespace {
 
 void read_text(const Density& map, Sighting& sighting) {
-  constexpr double kLeastRead = 0.03;  // Text with less of the attention is scenery.
+  constexpr double kLeastRead = 0.01;  // Text with less of the attention is scenery.
   constexpr double kBlur = 0.02;       // How far a map spreads beyond text.
   for (const Patch& patch : find_patches(map.labels[kText], map.area)) {
     const double share = attention_in(map, patch.box.grown(kBlur, kBlur)).share;

@@ -2,8 +2,6 @@
 
 #include "framing/survey.h"
 
-#include <numeric>
-
 namespace saliency {
 namespace {
 
@@ -20,17 +18,21 @@ Area typical(std::vector<Area> areas, double share) {
   return result;
 }
 
-// The people who matter in a frame, the most interesting first.
-std::vector<Face> people_in(const Sighting& seen) {
-  // Beside the main person, another matters from these shares of their interest and their size.
-  // Less of either takes in listeners and passers-by.
-  constexpr double kInterest = 0.25;
+// Beside the main person, another matters from this share of their interest. Less takes in
+// listeners and passers-by.
+constexpr double kMatters = 0.25;
+// A group that is shown anyway leaves out only those who have less than this.
+constexpr double kBelongs = 0.04;
+
+// The people in a frame who have this share of the main one's interest, and are not far behind
+// them. The most interesting come first.
+std::vector<Face> people_in(const Sighting& seen, double interest) {
   constexpr double kSize = 0.55;
   std::vector<Face> people = seen.faces;
   std::ranges::sort(people, std::greater(), &Face::interest);
   if (people.empty() || people.front().interest < kLeastInterest) return {};
-  std::erase_if(people, [main = people.front()](const Face& face) {
-    return face.interest < kInterest * main.interest ||
+  std::erase_if(people, [interest, main = people.front()](const Face& face) {
+    return face.interest < interest * main.interest ||
            face.box.extent() < kSize * kSize * main.box.extent();
   });
   return people;
@@ -47,38 +49,12 @@ bool fits(const Area& area, const Area& window) {
 }
 
 bool is_read(const Sighting& seen, const Area& window) {
-  constexpr double kLeastAttention = 0.3;
+  constexpr double kLeastAttention = 0.25;
+  constexpr double kBesideFaces = 0.5;  // Of their interest. Less fits people who stand by a sign.
   double faces = 0;
   for (const Face& face : seen.faces) faces += face.interest;
-  return seen.text_attention > std::max(kLeastAttention, faces) && !fits(seen.text, window);
-}
-
-// The two strips of the picture, well apart, that have the most attention.
-std::optional<std::array<Area, 2>> two_hills(const Horizon& horizon, const Area& bounds) {
-  constexpr int kReach = 10;           // Bins on each side of a hill's middle.
-  constexpr double kLeastShare = 0.4;  // Of the first hill's attention, for the second.
-  constexpr int kBins = Sighting::kBins;
-  Sighting::Profile across{};
-  Sighting::Profile down{};
-  for (const Sighting& seen : horizon.frames) {
-    std::ranges::transform(across, seen.across, across.begin(), std::plus());
-    std::ranges::transform(down, seen.down, down.begin(), std::plus());
-  }
-  const double y =
-      (static_cast<double>(std::ranges::max_element(down) - down.begin()) + 0.5) / kBins;
-  std::array<Area, 2> hills;
-  std::array<double, 2> shares{};
-  for (size_t i = 0; i < 2; ++i) {
-    const auto peak = static_cast<int>(std::ranges::max_element(across) - across.begin());
-    shares[i] = across[peak];
-    const double x = (peak + 0.5) / kBins;
-    hills[i] = Area{x, y, x, y}.grown(1.0 * kReach / kBins, bounds.height() / 6);
-    std::fill(across.begin() + std::max(peak - 3 * kReach, 0),
-              across.begin() + std::min(peak + 3 * kReach, kBins), 0);
-  }
-  if (!(shares[1] > kLeastShare * shares[0])) return {};
-  std::ranges::sort(hills, {}, &Area::left);
-  return hills;
+  return seen.text_attention > std::max(kLeastAttention, kBesideFaces * faces) &&
+         !fits(seen.text, window);
 }
 
 }  // namespace
@@ -108,25 +84,59 @@ Area subtitle_area(const Horizon& horizon) {
   // shot to shot.
   constexpr double kWidthStep = 1.0 / 6;
   constexpr double kLeastWidth = 4 * kWidthStep;
-  constexpr double kMargin = 0.02;
+  constexpr double kMargin = 0.015;
   const double needed = 2 * (std::max(0.5 - all.left, all.right - 0.5) + kMargin);
   const double width = std::max(std::ceil(needed / kWidthStep) * kWidthStep, kLeastWidth);
-  return Area{0.5, all.top, 0.5, all.bottom}.grown(width / 2, kMargin).intersection({});
+  Area strip = Area{0.5, all.top, 0.5, all.bottom}.grown(width / 2, kMargin).intersection({});
+  // Those in a black bar take no sliver of the picture along.
+  const double bar = horizon.frames.back().picture.bottom;
+  if (all.top >= bar) strip.top = std::max(strip.top, bar);
+  return strip;
+}
+
+std::optional<std::array<Area, 2>> two_hills(const Horizon& horizon) {
+  constexpr int kReach = 10;            // Bins on each side of a hill's middle.
+  constexpr double kLeastShare = 0.4;   // Of the first hill's attention, for the second.
+  constexpr double kHalfHeight = 0.16;  // As that of a head in a close shot.
+  constexpr int kBins = Sighting::kBins;
+  Sighting::Profile across{};
+  Sighting::Profile down{};
+  for (const Sighting& seen : horizon.frames) {
+    std::ranges::transform(across, seen.across, across.begin(), std::plus());
+    std::ranges::transform(down, seen.down, down.begin(), std::plus());
+  }
+  const double y =
+      (static_cast<double>(std::ranges::max_element(down) - down.begin()) + 0.5) / kBins;
+  std::array<Area, 2> hills;
+  std::array<double, 2> shares{};
+  for (size_t i = 0; i < 2; ++i) {
+    const auto peak = static_cast<int>(std::ranges::max_element(across) - across.begin());
+    shares[i] = across[peak];
+    const double x = (peak + 0.5) / kBins;
+    hills[i] = Area{x, y, x, y}.grown(1.0 * kReach / kBins, kHalfHeight);
+    std::fill(across.begin() + std::max(peak - 3 * kReach, 0),
+              across.begin() + std::min(peak + 3 * kReach, kBins), 0);
+  }
+  if (!(shares[1] > kLeastShare * shares[0])) return {};
+  std::ranges::sort(hills, {}, &Area::left);
+  return hills;
 }
 
 Survey survey(const Horizon& horizon, const Room& room, const Shapes& shapes) {
   const Area window = room.window({});
+  double seconds = 0;
   ptrdiff_t reading = 0;
   ptrdiff_t apart = 0;  // Frames with just two people, who do not fit.
   std::vector<Area> groups;
   std::array<std::vector<Area>, 2> pairs;
   for (const Sighting& seen : horizon.frames) {
-    std::vector<Face> people = people_in(seen);
+    seconds += seen.step.seconds;
+    std::vector<Face> people = people_in(seen, kMatters);
     const Area heads = heads_of(people);
     if (is_read(seen, window)) {
       ++reading;
     } else if (people.size() >= 2 && !fits(heads.intersection(room.bounds), window)) {
-      groups.push_back(heads);
+      groups.push_back(heads_of(people_in(seen, kBelongs)));
       apart += people.size() == 2 ? 1 : 0;
     }
     if (people.size() < 2) continue;
@@ -139,12 +149,14 @@ Survey survey(const Horizon& horizon, const Room& room, const Shapes& shapes) {
   const auto frames = std::ssize(horizon.frames);
   constexpr int kRarely =
       5;  // Two people who are there in fewer than one frame of this are no pair.
-  result.pair = std::ssize(pairs[0]) * kRarely >= frames
-                    ? std::array{typical(pairs[0], 0.5), typical(pairs[1], 0.5)}
-                    : two_hills(horizon, room.bounds);
-  if (2 * reading > frames) {
+  if (std::ssize(pairs[0]) * kRarely >= frames)
+    result.pair = {typical(pairs[0], 0.5), typical(pairs[1], 0.5)};
+  constexpr double kLeastSeconds = 1.5;
+  const bool brief = horizon.closed && frames > 1 && seconds < kLeastSeconds;
+  constexpr int kTitleShare = 3;  // A title counts if it shows in one frame of this many.
+  if (kTitleShare * reading > frames) {
     result.layout = Layout::kFit;
-  } else if (2 * std::ssize(groups) > frames) {
+  } else if (2 * std::ssize(groups) > frames && !brief) {
     // Halves of a wide output would be too low for a head.
     const bool stacks = 2 * apart > std::ssize(groups) && shapes.output_aspect <= 1 &&
                         window.width() < room.bounds.width();

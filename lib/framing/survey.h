@@ -2,9 +2,10 @@
 
 // What a shot holds, and so which layout suits it. The rules, by what most of its frames show:
 //
-// - Text that is read more than any face is looked at, and is too large for the window, is fitted.
+// - Text that draws much of the attention, and is too large for the window, is fitted.
 // - People who all matter and fit the window are cropped, as is a shot without people.
-// - Two who do not fit are stacked, and more are fitted.
+// - Two who do not fit are stacked, and more are fitted, if the shot is long enough to take that
+// in.
 #pragma once
 
 #include <optional>
@@ -22,12 +23,14 @@ Area subtitle_area(const Horizon& horizon);
 
 struct Survey {
   Layout layout = Layout::kCrop;
-  Area part;  ///< What matters of the picture.
-  /// The heads of the two main people, left first. Failing them, two hills of the map.
-  std::optional<std::array<Area, 2>> pair;
+  Area part;                                ///< What matters of the picture.
+  std::optional<std::array<Area, 2>> pair;  ///< The heads of the two main people, left first.
 };
 
 /// `room` is that of the layout `crop`.
 Survey survey(const Horizon& horizon, const Room& room, const Shapes& shapes);
+
+/// Stand-ins for such a pair: the two places, well apart, that have the most attention.
+std::optional<std::array<Area, 2>> two_hills(const Horizon& horizon);
 
 }  // namespace saliency

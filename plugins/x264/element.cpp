@@ -169,8 +169,14 @@ class X264Element : public Element {
     gst_event_parse_segment(event, &next);
     GST_VIDEO_ENCODER_STREAM_LOCK(base_);
     const GstSegment& last = base_->input_segment;
-    const bool same_clock = std::tie(next->start, next->base, next->offset, next->rate) ==
-                            std::tie(last.start, last.base, last.offset, last.rate);
+    // That does no harm if it still holds them, at all but the same times. Such a segment comes
+    // when a demuxer finds, after the first frame, that the sound starts a little earlier.
+    constexpr GstClockTimeDiff kSlightShift = 100 * GST_MSECOND;
+    const auto origin = [](const GstSegment& segment) {
+      return segment.start + segment.offset - segment.base;
+    };
+    const bool same_clock = next->rate == last.rate && next->start <= last.start &&
+                            std::abs(GST_CLOCK_DIFF(origin(*next), origin(last))) < kSlightShift;
     if (last_pts_ && !same_clock) guarded(GST_FLOW_ERROR, [&] { return drain(); });
     GST_VIDEO_ENCODER_STREAM_UNLOCK(base_);
   }

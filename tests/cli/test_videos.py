@@ -1,0 +1,134 @@
+"""What every command that writes a video promises."""
+import resource
+import signal
+import subprocess
+
+import numpy as np
+from footage import VideoCase
+
+FRAME = 0.04
+
+
+def cap_file_size():
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+
+class Videos(VideoCase):
+    def test_frames_and_sound_keep_their_times_in_every_container(self):
+        for source, codec, output, written in (
+                ("a.mp4", "aac", "o.mp4", "aac"), ("a.mp4", "aac", "o.mkv", "aac"),
+                ("a.mp4", "aac", "o.ts", "aac"), ("a.mp4", "aac", "o.webm", "opus"),
+                ("b.mkv", "flac", "o.MP4", "aac"), ("b.mkv", "flac", "o.mkv", "flac"),
+                ("c.ts", "aac", "o.mov", "aac"), ("d.ts", "ac3", "o.mp4", "ac3"),
+                ("e.mov", "pcm_s16le", "o.mp4", "aac"), ("f.webm", "libopus", "o.mp4", "opus"),
+                ("g.avi", "mp3", "o.mp4", "mp3"), ("h.mkv", "libvorbis", "o.webm", "vorbis")):
+            with self.subTest(source=source, output=output):
+                if not (self.folder / source).exists():
+                    self.flashes(source, "-c:a", codec, "-deadline", "realtime")
+                self.run_tool("reframe", source, "-o", output, "--force")
+                self.assertEqual([track["codec_name"] for track in self.streams(output, "a")],
+                                 [written])
+                np.testing.assert_allclose(np.diff(self.times(output)), [FRAME] * 74, atol=0.004)
+                self.assertLess(abs(self.sound_delay(output)), FRAME)
+
+    def test_every_sound_track_is_kept_with_its_language_and_its_late_start(self):
+        self.flashes("one.mkv", "-c:a", "aac")
+        self.ffmpeg(*"-i one.mkv -itsoffset 0.2 -i one.mkv -map 0 -map 1:a -c copy -c:a:1 ac3 "
+                    "-metadata:s:a:0 language=fra -metadata:s:a:1 language=jpn two.mkv".split())
+        for command, output in (("reframe", "o.mp4"), ("heatmap", "o.mkv")):
+            self.run_tool(command, "two.mkv", "-o", output)
+            tracks = self.streams(output, "a")
+            self.assertEqual([track["codec_name"] for track in tracks], ["aac", "ac3"])
+            self.assertEqual([track["tags"]["language"][:2] for track in tracks], ["fr", "jp"])
+            for track in (0, 1):
+                self.assertAlmostEqual(self.sound_delay(output, track),
+                                       self.sound_delay("two.mkv", track), delta=0.5 * FRAME)
+
+    def test_a_varying_frame_rate_is_kept(self):
+        for source in ("a.mp4", "a.mkv"):
+            self.flashes(source, "-vf", "select='lt(n,20)+not(mod(n,4))+gt(n,55)'", "-vsync", "vfr")
+            for command in ("reframe", "heatmap"):
+                self.run_tool(command, source, "-o", "o.mp4", "-f")
+                np.testing.assert_allclose(np.diff(self.times("o.mp4")),
+                                           np.diff(self.times(source)), atol=0.004)
+
+    def test_an_mp4_has_its_index_first(self):
+        self.flashes("a.mkv", seconds=1)
+        self.run_tool("reframe", "a.mkv", "-o", "o.mp4")
+        written = (self.folder / "o.mp4").read_bytes()
+        self.assertLess(written.index(b"moov"), written.index(b"mdat"))
+
+    def test_turned_squeezed_interlaced_deep_and_hdr_video_looks_like_the_plain_one(self):
+        self.ffmpeg(*"-f lavfi -i smptehdbars=s=320x180:r=25:d=0.4 -vf eq=saturation=0.6:contrast=0.7,"
+                    "drawbox=x=200:y=40:w=40:h=40:c=0x806020:t=fill -crf 5 plain.mp4".split())
+        hdr = "-vf zscale=tin=709:pin=709:min=709:t={}:p=2020:m=2020_ncl:npl=203,format=yuv420p10le"
+        for name, options in (
+                ("stored", "-vf transpose=2"), ("squeezed", "-vf scale=240:180,setsar=4/3"),
+                ("interlaced", "-flags +ildct+ilme -top 1"), ("deep", "-pix_fmt yuv422p10le"),
+                ("pq", hdr.format("smpte2084")), ("hlg", hdr.format("arib-std-b67"))):
+            self.ffmpeg("-i", "plain.mp4", *options.split(), "-crf", "5", f"{name}.mp4")
+        self.ffmpeg(*"-i stored.mp4 -c copy -metadata:s:v rotate=270 turned.mp4".split())
+        (self.folder / "stored.mp4").unlink()
+        sources = self.listing()
+        for command, options in (("reframe", "--size=180x320 --layout=fit"), ("heatmap", "--opacity=0")):
+            self.run_tool(command, *sources, "-o", command, *options.split())
+            plain = self.frames(f"{command}/plain.mp4").astype(float)
+            for source in sources:
+                with self.subTest(command=command, source=source):
+                    video, = self.streams(f"{command}/{source}", "v")
+                    self.assertEqual(
+                        (video["pix_fmt"], video["sample_aspect_ratio"], video["field_order"]),
+                        ("yuv420p", "1:1", "progressive"))
+                    self.assertNotIn("side_data_list", video)
+                    self.assertNotIn(video.get("color_transfer"), ("smpte2084", "arib-std-b67"))
+                    frames = self.frames(f"{command}/{source}")
+                    self.assertEqual(frames.shape, plain.shape)
+                    self.assertLess(np.abs(frames - plain).mean(), 8)
+
+    def test_names_stay_text_and_a_bad_file_does_not_stop_a_batch(self):
+        names = ['a ! fakesink b="c" %d.mp4', "é\n'$(x)'.mkv", "-x.mp4"]
+        for name in names:
+            self.flashes(name, seconds=1)
+        (self.folder / "cut.mkv").write_bytes((self.folder / names[1]).read_bytes()[:5000])
+        (self.folder / "text.mp4").write_text("not a video")
+        result = self.call("gst-saliency", "reframe", "-o", "out ! x", "--",
+                           "cut.mkv", "text.mp4", "absent.mp4", *names)
+        self.assertEqual(result.returncode, 1)
+        for reason in ("cut.mkv: ", "text.mp4: this is not a video", "absent.mp4: No such file",
+                       "3 of 6 videos"):
+            self.assertIn(reason, result.stderr)
+        self.assertEqual(sorted(path.name for path in (self.folder / "out ! x").iterdir()),
+                         sorted(names))
+
+    def test_nothing_is_replaced_unasked(self):
+        self.flashes("a.mp4", seconds=1)
+        (self.folder / "o.mp4").write_text("mine")
+        for command in ("reframe", "heatmap"):
+            self.refuse("--force", "gst-saliency", command, "a.mp4", "-o", "o.mp4")
+            self.refuse("is an input", "gst-saliency", command, "a.mp4", "-o", ".", "-f")
+            self.refuse(".mkv", "gst-saliency", command, "a.mp4", "-o", "o.xyz")
+            self.refuse("need a folder", "gst-saliency", command, "a.mp4", "o.mp4", "-o", "p.mp4")
+            self.refuse("no/o.mp4", "gst-saliency", command, "a.mp4", "-o", "no/o.mp4")
+        self.assertEqual((self.folder / "o.mp4").read_text(), "mine")
+
+    def test_a_full_disk_leaves_the_old_file_and_nothing_else(self):
+        self.flashes("a.mp4")
+        for output in ("o.mp4", "o.mkv"):
+            (self.folder / output).write_text("mine")
+            before = self.listing()
+            self.refuse("a.mp4: ", "gst-saliency", "reframe", "a.mp4", "-o", output, "-f",
+                        preexec_fn=cap_file_size)
+            self.assertEqual(self.listing(), before)
+            self.assertEqual((self.folder / output).read_text(), "mine")
+
+    def test_ctrl_c_leaves_nothing_after_showing_the_time_left(self):
+        self.flashes("a.mp4", "-preset", "ultrafast", seconds=20)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            with subprocess.Popen("gst-saliency reframe a.mp4 -o o.mp4 --size 2160x3840".split(),
+                                  cwd=self.folder, stderr=subprocess.PIPE, text=True) as process:
+                line = next(line for line in process.stderr if line.startswith("Writing"))
+                self.assertRegex(line, r"o.mp4: \d+%, \d+:\d\d left")
+                process.send_signal(number)
+                self.assertEqual(process.wait(100), -number)
+            self.assertEqual(self.listing(), ["a.mp4"])
