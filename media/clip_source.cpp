@@ -110,18 +110,17 @@ double ClipSource::stated_length() const {
   constexpr std::array<std::string_view, 6> kStating{"video/quicktime",  "application/x-3gp",
                                                      "video/x-matroska", "video/webm",
                                                      "video/x-flv",      "application/mxf"};
-  gint64 length = 0;
-  const bool stated = std::ranges::count(kStating, decoding_.container()) > 0 &&
-                      gst_element_query_duration(decoding_.pipeline(), GST_FORMAT_TIME, &length);
+  if (std::ranges::count(kStating, decoding_.container()) == 0) return 0;
+  double length = decoding_.duration();
   // Matroska counts its length from zero, even if the first frame comes later.
   const Owned<GstEvent> event(
       gst_pad_get_sticky_event(GST_BASE_SINK_PAD(sink_.get()), GST_EVENT_SEGMENT, 0));
   if (event && decoding_.is_matroska()) {
     const GstSegment* segment = nullptr;
     gst_event_parse_segment(event.get(), &segment);
-    length -= GST_CLOCK_DIFF(segment->time, segment->start);
+    length -= static_cast<double>(GST_CLOCK_DIFF(segment->time, segment->start)) / GST_SECOND;
   }
-  return stated ? static_cast<double>(std::max<gint64>(length, 0)) / GST_SECOND : 0;
+  return std::max(length, 0.0);
 }
 
 }  // namespace saliency

@@ -37,11 +37,9 @@ const char* reason_to_refuse(std::string_view container) {
 }
 
 // What to add to an error that an intact file may cause, where GStreamer's words do not say why.
-const char* known_limit(std::string_view container, bool has_video) {
+const char* known_limit(std::string_view container) {
   if (container == "application/x-yuv4mpeg")
     return " (an intact Y4M file may need 8-bit colour and a width that is a multiple of 8)";
-  if (container == "video/quicktime" && !has_video)
-    return " (in an intact MP4 file, GStreamer skips video that lasts less than a fifth of it)";
   return "";
 }
 
@@ -66,8 +64,20 @@ Owned<GstElement> parse_bin(const std::string& launch) {
   return parsed(bin, error);
 }
 
+Owned<GstPad> pad_of(const Owned<GstElement>& element, const char* name) {
+  return Owned<GstPad>(gst_element_get_static_pad(element.get(), name));
+}
+
+void count_buffers(GstPad* pad, std::atomic<int64_t>& count) {
+  const auto add_one = [](GstPad*, GstPadProbeInfo*, gpointer counter) {
+    ++*static_cast<std::atomic<int64_t>*>(counter);
+    return GST_PAD_PROBE_OK;
+  };
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, add_one, &count, nullptr);
+}
+
 Decoding::Decoding(const std::filesystem::path& path, Options options)
-    : options_(std::move(options)) {
+    : options_(std::move(options)), index_(path) {
   gst_init(nullptr, nullptr);
   const std::string launch =
       "filesrc name=file ! decodebin name=decoder force-sw-decoders=true " + options_.launch;
@@ -76,8 +86,8 @@ Decoding::Decoding(const std::filesystem::path& path, Options options)
       gst_parse_launch_full(launch.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
   pipeline_ = parsed(pipeline, error);
   g_object_set(child("file").get(), "location", path.c_str(), nullptr);
-  if (options_.decodes_video)
-    allow_tight_rows(Owned<GstPad>(gst_element_get_static_pad(child("video").get(), "sink")).get());
+  index_.mend(pad_of(child("file"), "src").get());
+  if (options_.decodes_video) allow_tight_rows(pad_of(child("video"), "sink").get());
   connect_signals();
 }
 
@@ -157,7 +167,8 @@ void Decoding::take_pad(GstPad* pad) {
     gst_bin_add(GST_BIN(pipeline_.get()), next.get());
     gst_element_sync_state_with_parent(next.get());
   }
-  gst_pad_link(pad, Owned<GstPad>(gst_element_get_static_pad(next.get(), "sink")).get());
+  if (gst_pad_link(pad, pad_of(next, "sink").get()) != GST_PAD_LINK_OK)
+    fail("the elements cannot take its video");
 }
 
 void Decoding::watch_decoder(GstElement* decoder) {
@@ -179,9 +190,17 @@ bool Decoding::await_end(GstClockTime patience) {
   if (message && GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR) {
     g_autoptr(GError) error = nullptr;
     gst_message_parse_error(message.get(), &error, nullptr);
-    failure_ = std::string(error->message) + known_limit(container(), has_video_);
+    failure_ = std::string(error->message) + known_limit(container());
   }
   return message != nullptr;
+}
+
+double Decoding::duration() const {
+  gint64 length = 0;
+  if (index_.seconds() > 0) return index_.seconds();
+  return gst_element_query_duration(pipeline_.get(), GST_FORMAT_TIME, &length)
+             ? static_cast<double>(length) / GST_SECOND
+             : 0;
 }
 
 // As decodebin's own typefind element has found it.

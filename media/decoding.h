@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "media/decoder_watch.h"
+#include "media/mp4_index.h"
 #include "video/owned.h"
 
 namespace saliency {
@@ -19,6 +20,12 @@ std::string_view media_type(const GstCaps* caps);
 
 /// Builds elements from a launch line, in a bin whose unlinked pads are its own. Throws Error.
 gst::Owned<GstElement> parse_bin(const std::string& launch);
+
+/// An element's pad that is always there.
+gst::Owned<GstPad> pad_of(const gst::Owned<GstElement>& element, const char* name);
+
+/// Counts the buffers that pass a pad. `count` must outlive their flow.
+void count_buffers(GstPad* pad, std::atomic<int64_t>& count);
 
 /// A pipeline that takes a local file apart, and feeds its first video stream to other elements.
 class Decoding {
@@ -55,6 +62,8 @@ class Decoding {
   /// The error's text, or nothing.
   const std::string& failure() const { return failure_; }
 
+  /// The seconds that the file says that it lasts, if it says so; else an estimate, or 0.
+  double duration() const;
   const DecoderFindings& findings() const { return *findings_; }
   // These are known once a stream has appeared.
   std::string container() const;
@@ -71,6 +80,7 @@ class Decoding {
   void fail(const std::string& reason) const;
 
   Options options_;
+  Mp4Index index_;
   gst::Owned<GstElement> pipeline_;
   std::string failure_;
   // The pipeline's threads write these.

@@ -19,8 +19,6 @@ namespace {
 
 constexpr size_t kMaxImageBytes = size_t{1} << 30;
 
-constexpr int kJpegQuality = 95;
-
 void set_up_libvips() {
   if (VIPS_INIT("gst-saliency") != 0)
     throw InputError("libvips cannot start: {}", vips_error_buffer());
@@ -205,7 +203,7 @@ cv::Mat read_marks(const std::filesystem::path& path) {
 }
 
 void write_image(const std::filesystem::path& path, const cv::Mat& image) {
-  write_photograph(path, {image, {}}, kJpegQuality);
+  write_photograph(path, {image, {}});
 }
 
 void write_photograph(const std::filesystem::path& path, const Photograph& photograph,
@@ -222,7 +220,7 @@ void write_photograph(const std::filesystem::path& path, const Photograph& photo
   // level.
   if (format == ".png") format += "[compression=1,filter=sub]";
   if (format == ".jpg" || format == ".jpeg" || format == ".webp")
-    format += fmt::format("[Q={}]", quality);
+    format += fmt::format("[Q={},background=255]", quality);
   cv::Mat levels = image.clone();
   if (image.channels() > 1)
     cv::cvtColor(image, levels, image.channels() == 3 ? cv::COLOR_BGR2RGB : cv::COLOR_BGRA2RGBA);
@@ -234,8 +232,8 @@ void write_photograph(const std::filesystem::path& path, const Photograph& photo
 }
 
 bool is_image(const std::filesystem::path& path) {
-  static const std::set<std::string> extensions{".bmp", ".jpeg", ".jpg",  ".pgm", ".png",
-                                                ".ppm", ".tif",  ".tiff", ".webp"};
+  static const std::set<std::string> extensions{".avif", ".bmp", ".gif", ".heic", ".jpeg", ".jpg",
+                                                ".pgm",  ".png", ".ppm", ".tif",  ".tiff", ".webp"};
   return extensions.contains(folded(path.extension().string())) || is_picture(path);
 }
 

@@ -35,7 +35,8 @@ cv::Mat read_marks(const std::filesystem::path& path);
 /// Writes gray, BGR or BGRA atomically, in the format that the file's extension names.
 void write_image(const std::filesystem::path& path, const cv::Mat& image);
 /// `quality` is that of JPEG and WebP, from 1 to 100.
-void write_photograph(const std::filesystem::path& path, const Photograph& photograph, int quality);
+void write_photograph(const std::filesystem::path& path, const Photograph& photograph,
+                      int quality = 95);
 
 /// Whether a file has a picture's extension, or starts as a picture does.
 bool is_image(const std::filesystem::path& path);

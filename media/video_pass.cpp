@@ -55,9 +55,8 @@ VideoFile VideoFile::open(const std::filesystem::path& path) {
 
 VideoPass::VideoPass(const VideoFile& file, Decoding::Options options)
     : cadence_(file.cadence), decoding_(file.path, on_all_processors(std::move(options))) {
-  const Owned<GstPad> pad(gst_element_get_static_pad(decoding_.child("video").get(), "sink"));
   gst_pad_add_probe(
-      pad.get(), GST_PAD_PROBE_TYPE_BUFFER,
+      pad_of(decoding_.child("video"), "sink").get(), GST_PAD_PROBE_TYPE_BUFFER,
       [](GstPad*, GstPadProbeInfo* info, gpointer self) {
         static_cast<VideoPass*>(self)->time_frame(info);
         return GST_PAD_PROBE_OK;
@@ -67,7 +66,8 @@ VideoPass::VideoPass(const VideoFile& file, Decoding::Options options)
 
 void VideoPass::time_frame(GstPadProbeInfo* info) {
   // A plan tells apart frames that are this far apart.
-  constexpr GstClockTime kLeastStep = GST_MSECOND;
+  constexpr GstClockTimeDiff kLeastStep = GST_MSECOND;
+  constexpr GstClockTimeDiff kMostJitter = 300 * GST_MSECOND;
   const auto period = static_cast<GstClockTime>(std::llround(cadence_.period() * GST_SECOND));
   GstClockTime time = GST_BUFFER_PTS(gst_pad_probe_info_get_buffer(info));
   const bool timed = GST_CLOCK_TIME_IS_VALID(time);
@@ -76,9 +76,10 @@ void VideoPass::time_frame(GstPadProbeInfo* info) {
     shift_ = timed && decoding_.is_avi() ? GST_CLOCK_DIFF(time, 0) : 0;
     first_ = time = timed ? time + *shift_ : 0;
   } else {
-    time = timed ? std::max<GstClockTimeDiff>(static_cast<GstClockTimeDiff>(time) + *shift_,
-                                              static_cast<GstClockTimeDiff>(last_ + kLeastStep))
-                 : last_ + period;
+    time = timed ? time + *shift_ : last_ + period;
+    const GstClockTimeDiff step = GST_CLOCK_DIFF(last_, time);
+    if (step < -kMostJitter) stepped_back_ = true;
+    time = last_ + std::max(step, kLeastStep);
   }
   if (time != GST_BUFFER_PTS(gst_pad_probe_info_get_buffer(info))) {
     info->data =
@@ -94,7 +95,7 @@ void VideoPass::time_frame(GstPadProbeInfo* info) {
 void VideoPass::run(const Progress& progress, const std::function<bool()>& poll) {
   // After this long without a new frame the pipeline counts as stuck. It allows for the end, when
   // the encoder drains and the muxer copies the whole file.
-  constexpr GstClockTime kLongestWait = 1800 * GST_SECOND;
+  constexpr GstClockTime kLongestWait = 600 * GST_SECOND;
   decoding_.play();
   int64_t frames = 0;
   GstClockTime waited = 0;
@@ -103,6 +104,13 @@ void VideoPass::run(const Progress& progress, const std::function<bool()>& poll)
     ended = !busy && decoding_.await_end(poll ? 0 : kPollPeriod);
     waited = std::exchange(frames, frames_) == frames_ ? waited + kPollPeriod : 0;
     if (waited > kLongestWait) throw InputError("GStreamer gives no more of it");
+    if (stepped_back_) {
+      throw InputError(
+          "its clock steps back near {:.1f} s, as where two recordings were joined; copy its "
+          "streams "
+          "into a new file first",
+          seconds_done_.load());
+    }
     progress(std::min(seconds_done_ * cadence_.rate / cadence_.frames, 1.0));
   }
   if (!decoding_.failure().empty())

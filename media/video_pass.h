@@ -32,6 +32,7 @@ class VideoPass {
   VideoPass(const VideoFile& file, Decoding::Options options);
 
   Decoding& decoding() { return decoding_; }
+  int64_t frames() const { return frames_; }
   /// Runs to the end. A caller that takes frames out does so in `poll`, which waits a moment for
   /// one and says whether it came. Throws Error.
   void run(const Progress& progress, const std::function<bool()>& poll = {});
@@ -46,6 +47,7 @@ class VideoPass {
   GstClockTime last_ = 0;
   std::atomic<double> seconds_done_ = 0;
   std::atomic<int64_t> frames_ = 0;
+  std::atomic<bool> stepped_back_ = false;
   Decoding decoding_;
 };
 

@@ -8,6 +8,8 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "interrupt.h"
+#include "media/clip_reader.h"
+#include "media/pictures.h"
 #include "options.h"
 #include "progress.h"
 
@@ -52,6 +54,10 @@ std::vector<Task> list_tasks(std::span<const std::string> words, const fs::path&
       throw InputError("{}: the folder has no file that this command takes", word.string());
   }
   return tasks;
+}
+
+bool is_still(const fs::path& path) {
+  return !is_clip(path) && is_image(path);
 }
 
 std::string picture_extension(const fs::path& input) {

@@ -31,6 +31,9 @@ std::vector<Task> list_tasks(std::span<const std::string> words,
                              const std::function<bool(const std::filesystem::path&)>& wanted,
                              const Namer& namer);
 
+/// Whether a file is a picture and no video, by its name or else its first bytes.
+bool is_still(const std::filesystem::path& path);
+
 /// The extension for a picture that is made from this one: its own if that is one of the web's, and
 /// else PNG's.
 std::string picture_extension(const std::filesystem::path& input);

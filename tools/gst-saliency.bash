@@ -9,6 +9,8 @@ _gst_saliency() {
     choices=$(gst-saliency "${COMP_WORDS[1]}" --help 2>/dev/null | grep -oE -- '--[a-z-]+')
   elif [[ $before == train ]]; then
     choices="$models lcksvd/fine-tune"
+  elif [[ $before == --layout ]]; then
+    choices='auto crop fit stack'
   elif [[ $before == download ]]; then
     choices=large
   elif [[ $before == inspect || $before == --teacher || $before == --model || $before == -m ]]; then

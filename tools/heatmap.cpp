@@ -5,7 +5,6 @@
 #include "core/error.h"
 #include "drawing/overlay_painter.h"
 #include "interrupt.h"
-#include "media/clip_reader.h"
 #include "media/images.h"
 #include "media/pictures.h"
 #include "video_output.h"
@@ -62,12 +61,13 @@ void heatmap(Options& options) {
   Batch batch;
   for (const Task& task : tasks) {
     batch.attempt(task, [&] {
-      if (!is_clip(task.input) && is_image(task.input)) {
+      if (is_still(task.input)) {
         const InterruptGuard guard;
-        const cv::Mat image = read_image(task.input);
+        const Photograph photograph = read_photograph(task.input, {});
+        const cv::Mat& image = photograph.image;
         OverlayPainter().draw(FrameAnalyser(model, analysis).analyse(frame_of(image)), look.options,
                               {}, frame_of(image));
-        write_image(task.outputs.front(), image);
+        write_photograph(task.outputs.front(), photograph);
         check_interrupt();
         return;
       }

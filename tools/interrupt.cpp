@@ -18,9 +18,9 @@ void hold_back(int signal) {
 InterruptGuard::InterruptGuard() {
   for (size_t i = 0; i < kSignals.size(); ++i) {
     handlers_[i] = std::signal(kSignals[i], hold_back);
-    // What nohup has the process ignore stays ignored.
-    if (handlers_[i] == SIG_IGN && kSignals[i] == SIGHUP)
-      static_cast<void>(std::signal(SIGHUP, SIG_IGN));
+    // What the process was told to ignore, as by nohup, stays ignored.
+    if (handlers_[i] == SIG_IGN && kSignals[i] != SIGINT)
+      static_cast<void>(std::signal(kSignals[i], SIG_IGN));
   }
 }
 

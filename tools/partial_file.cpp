@@ -38,6 +38,8 @@ void PartialFile::finish() const {
     for (const auto& entry : std::filesystem::directory_iterator(path()))
       move(entry, final_path_ / entry.path().filename());
   } else {
+    // A file that was private stays so.
+    if (is_regular_file(final_path_)) permissions(path(), status(final_path_).permissions());
     move(path(), final_path_);
   }
 }

@@ -58,6 +58,10 @@ void predict_picture(const Task& task, Form form, FrameAnalyser& analyser) {
   }
 }
 
+std::string frame_name(size_t number) {
+  return fmt::format("{:06}.png", number);
+}
+
 void check_written(std::ofstream& file, const fs::path& name) {
   if (!file.flush()) throw InputError("cannot write {}: {}", name.string(), g_strerror(errno));
 }
@@ -96,7 +100,7 @@ void predict_video(const Task& task, Form form, FrameAnalyser analyser, bool for
           write_drawing(map, form,
                         form == Form::kOverlay ? upright_image(frame, size)
                                                : cv::Mat(size.height, size.width, CV_8U),
-                        maps.path() / fmt::format("{:06}.png", frames));
+                        maps.path() / frame_name(frames));
         }
         times << fmt::format("{},{:.6f}\n", frames++, time);
       });
@@ -108,6 +112,8 @@ void predict_video(const Task& task, Form form, FrameAnalyser analyser, bool for
   check_written(times, task.outputs[1]);
   maps.finish();
   table.finish();
+  // An earlier run may have had more frames.
+  while (form != Form::kDensities && remove(task.outputs[0] / frame_name(frames))) ++frames;
 }
 
 }  // namespace

@@ -84,6 +84,10 @@ void check_plan_fits(const Plan& plan, const VideoFile& file) {
 // The second pass. The plan goes to the element as text, just as a saved one would.
 void render(const VideoFile& file, const Plan& plan, Size size, const VideoOutput& output,
             const fs::path& path) {
+  constexpr int kLeastSide = 16;  // One block of the encoder.
+  if (std::min(size.width, size.height) < kLeastSide)
+    throw InputError("the output would be {}x{}; each side must be {} or more", size.width,
+                     size.height, kLeastSide);
   const NamelessFile copy(absolute(path).parent_path());
   if (!(std::ofstream(copy.path()) << plan_text(plan) << std::flush))
     throw InputError("cannot write beside {}: {}", path.string(), g_strerror(errno));
@@ -144,6 +148,7 @@ void reframe(Options& options) {
   Batch batch;
   for (const Task& task : tasks) {
     batch.attempt(task, [&] {
+      if (is_still(task.input)) throw InputError("this is a picture, which \"thumbnail\" reframes");
       const VideoFile file = VideoFile::open(task.input);
       if (given) naming(plan_name, [&] { check_plan_fits(*given, file); });
       const Size shown = request.output_size(file.layout, given);

@@ -9,6 +9,7 @@
 #include "framing/composer.h"
 #include "framing/planner.h"
 #include "framing/spotter.h"
+#include "media/clip_reader.h"
 #include "media/images.h"
 #include "media/pictures.h"
 #include "shapes.h"
@@ -85,6 +86,7 @@ void thumbnail(Options& options) {
   std::vector<std::optional<FrameAnalyser>> analysers(pool.size());
   Batch batch;
   batch.attempt_all(tasks, pool, [&](const Task& task, int thread) {
+    if (is_clip(task.input)) throw InputError("this is a video, not a picture");
     if (!analysers[thread]) analysers[thread].emplace(model, analysis);
     const Photograph photograph = read_photograph(
         task.input, [&](Size size) { return least_scale(size, model->picture_spec(), sizes); });

@@ -7,7 +7,6 @@
 #include "core/error.h"
 #include "framing/composition.h"
 #include "media/clip_reader.h"
-#include "media/pictures.h"
 #include "partial_file.h"
 #include "progress.h"
 
@@ -29,19 +28,17 @@ std::vector<Task> VideoOutput::tasks(std::span<const std::string> words,
   check_choice("--speed-preset", encoding.speed_preset,
                {"ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower",
                 "veryslow"});
-  const auto is_still = [=](const fs::path& path) {
-    return takes_pictures && !is_clip(path) && is_image(path);
-  };
+  const auto is_picture = [=](const fs::path& path) { return takes_pictures && is_still(path); };
   if (!names_a_folder(name, words)) {
-    if (!is_still(words.front())) Container::of(name);
+    if (!is_picture(words.front())) Container::of(name);
     return {{words.front(), {name}}};
   }
   if (std::error_code ignored; Container::find(name) != nullptr && !fs::is_directory(name, ignored))
     throw InputError("-o is {}, but several files need a folder", name);
   return list_tasks(
-      words, name, [&](const fs::path& path) { return is_clip(path) || is_still(path); },
+      words, name, [&](const fs::path& path) { return is_clip(path) || is_picture(path); },
       [&](const fs::path& input, fs::path stem) {
-        if (is_still(input)) return std::vector{stem += picture_extension(input)};
+        if (is_picture(input)) return std::vector{stem += picture_extension(input)};
         return std::vector{stem += Container::find(input) != nullptr ? input.extension() : ".mp4"};
       });
 }
@@ -71,8 +68,7 @@ void VideoOutput::write(const VideoFile& file, const std::string& filter,
 }
 
 Size shown_size(const FrameLayout& layout) {
-  const Size size =
-      Shapes::of(layout.size, layout.pixel_aspect, {1, 1}, 1, layout.orientation).square_size();
+  const Size size = layout.orientation.apply(with_square_pixels(layout.size, layout.pixel_aspect));
   return {std::max(size.width / 2 * 2, 2), std::max(size.height / 2 * 2, 2)};
 }
 

@@ -81,7 +81,10 @@ void Camera::mount(Rail rail) {
 void Camera::plan(const Horizon& horizon, double steadiness) {
   cues_.clear();
   int before = lead_.face;
-  for (const Lead& lead : cast_leads(horizon, lead_, rail_.bounds())) {
+  // A window that moves up and down would behead anyone whom it did not follow, so there almost any
+  // face leads.
+  const double least_interest = rail_.vertical() ? kLeastInterest / T(kV, 15) : kLeastInterest;
+  for (const Lead& lead : cast_leads(horizon, lead_, rail_.bounds(), least_interest)) {
     const Sighting& seen = horizon.frames[std::ssize(cues_)];
     Cue& cue = cues_.emplace_back(Cue{lead});
     cue.has_scores = rail_.score(seen, lead.face, cue.scores);
@@ -98,7 +101,6 @@ void Camera::choose_goals(const Horizon& horizon, double steadiness) {
       T(kPanCost, 22);  // In units of steadiness. Less keeps more attention, with more turns.
   static const double kFarCost =
       T(kFarCost, 4);                    // A pan of a whole window costs this many short ones more.
-  constexpr double kCutCost = 0.3;       // More than a map without a clear subject can pay.
   constexpr double kOnwardReach = 0.25;  // In windows. A goal within it is the same subject.
   static const double kOnwardShare = T(kOnwardShare, 0.25);
   // The forecast stands in for what the horizon lacks of this time. More moves sooner for less.
@@ -111,17 +113,11 @@ void Camera::choose_goals(const Horizon& horizon, double steadiness) {
     return steadiness * kPanCost * (1 + kFarCost * std::pow(std::min(distance, 1.0), 2));
   };
   const MoveCosts pans(rail_, pan_cost);
-  const auto cuts_for = [&](double cost) {
-    return MoveCosts(rail_, [&](double distance) {
-      return distance > kCutDistance ? cost : pan_cost(distance);
-    });
-  };
   // A cut to a face is as cheap as any move, or it would be replaced by several pans.
-  const MoveCosts to_a_face = cuts_for(pan_cost(0));
-  const MoveCosts to_the_map = cuts_for(kCutCost);
+  const MoveCosts to_a_face(
+      rail_, [&](double distance) { return pan_cost(distance > kCutDistance ? 0 : distance); });
   const auto costs_at = [&](const Cue& cue) -> const MoveCosts& {
-    if (!cue.new_subject) return pans;
-    return cue.lead.face != 0 ? to_a_face : to_the_map;
+    return cue.new_subject && cue.lead.face != 0 ? to_a_face : pans;
   };
 
   Forecast forecast = forecast_;
@@ -217,7 +213,9 @@ void Camera::move(double aim, double elapsed, const CropOptions& options) {
 }
 
 Point Camera::advance(Step step, const CropOptions& options) {
-  const Cue& cue = cues_.front();
+  Cue& cue = cues_.front();
+  // A long pan may be under way already.
+  cue.cut |= cue.new_subject && std::abs(cue.aim - position_) > kCutDistance * rail_.span();
   decision_.reset();
   goal_age_ += step.seconds;
   if (cue.goal != goal_ || cue.cut) {

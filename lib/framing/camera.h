@@ -4,7 +4,7 @@
 //
 // - It stays still unless a move gains more than it costs, over all that can be seen ahead.
 // - A move starts in time to arrive when it is needed, and moves one way join into one pan.
-// - It goes to a distant new subject by a cut, and never otherwise jumps within a shot.
+// - It goes to a distant new subject by a cut, and never otherwise jumps while it keeps its rail.
 #pragma once
 
 #include <optional>

@@ -15,7 +15,7 @@ Rect target_pixels(const Area& target, const FrameLayout& layout) {
     return place > side - 0.5 ? side
                               : std::min(unit * static_cast<int>(std::lround(place / unit)), side);
   };
-  const int rows = layout.interlaced ? 4 : 2;
+  const int rows = row_unit(layout);
   const int x = edge(target.left, layout.size.width, 2);
   const int y = edge(target.top, layout.size.height, rows);
   return {x, y, edge(target.right, layout.size.width, 2) - x,

@@ -33,12 +33,12 @@ Shapes Shapes::of(Size frame, double pixel_aspect, Size output, double output_pi
           shown(output_pixel_aspect * output.width / output.height)};
 }
 
-Size Shapes::square_size() const {
+Size with_square_pixels(Size size, double pixel_aspect) {
   const auto stretched = [](int side, double factor) {
     return static_cast<int>(
         std::min<double>(std::round(side * std::max(factor, 1.0)), kMaxFrameSide));
   };
-  return {stretched(frame.width, pixel_aspect), stretched(frame.height, 1 / pixel_aspect)};
+  return {stretched(size.width, pixel_aspect), stretched(size.height, 1 / pixel_aspect)};
 }
 
 Area carry(std::span<const Pane> panes, const Area& area) {
@@ -111,7 +111,8 @@ Composition compose(const Framing& framing, const Shapes& shapes) {
   double covered = 0;
   for (const Pane& pane : result.panes()) covered += pane.target.extent();
   if (covered < 1 - kRounding)
-    result.backdrop = fitted(1 / in_output(1, shapes), Room::of(staging, {}, shapes).bounds);
+    result.backdrop =
+        fitted(1 / in_output(1, shapes), Room::of(staging, Layout::kCrop, shapes).bounds);
   return result;
 }
 

@@ -22,6 +22,15 @@ enum class Layout : uint8_t {
 };
 inline constexpr std::array<const char*, 4> kLayoutNames{"crop", "auto", "fit", "stack"};
 
+/// A frame's size once its pixels are made square by stretching.
+Size with_square_pixels(Size size, double pixel_aspect);
+
+/// The rows that a window's top must be a multiple of. Interlaced chroma alternates between the
+/// fields too.
+inline int row_unit(const FrameLayout& layout) {
+  return layout.interlaced ? 4 : 2;
+}
+
 /// The frames that are reframed and the output, both as they are shown.
 struct Shapes {
   Size frame;  ///< In pixels.
@@ -32,8 +41,7 @@ struct Shapes {
   static Shapes of(Size frame, double pixel_aspect, Size output, double output_pixel_aspect,
                    Orientation orientation);
   double frame_aspect() const { return pixel_aspect * frame.width / frame.height; }
-  /// The frame's size once its pixels are made square by stretching.
-  Size square_size() const;
+  Size square_size() const { return with_square_pixels(frame, pixel_aspect); }
   bool operator==(const Shapes&) const = default;
 };
 

@@ -9,8 +9,7 @@
 namespace saliency {
 namespace {
 
-constexpr size_t kMostFaces =
-    16;  // The largest are followed. More is a crowd, which the map leads.
+constexpr size_t kMostFaces = 16;  // Only the largest are followed.
 constexpr int kPixelSpread = 2;
 
 // The weight of the newest frame in an average over about `seconds`.
@@ -144,15 +143,16 @@ std::vector<Face> FaceTracker::update(const Density* map, std::span<const Area> 
       track.face.facing =
           std::lerp(track.face.facing, facing_of(track.pixels), pace(step, kFacingSeconds));
     }
-    const double lead =
+    const double talking =
         (2 * std::clamp(track.speech, 0.0, liveliest) - liveliest) / (liveliest + kQuiet);
-    // A distant figure is watched for what it does, so its face does not lead.
+    // A distant figure is watched for what it does, so its face counts for less.
+    constexpr double kLeastNearness = 0.3;
     static const double kDistant = T(kDistant, 0.05);
     static const double kNear = T(kNear, 0.1);
     const double size =
         std::sqrt(track.face.box.extent() / (map != nullptr ? map->area.extent() : 1));
-    const double nearness = std::clamp((size - kDistant) / (kNear - kDistant), 0.0, 1.0);
-    track.face.interest = track.attention * nearness * (1 + kSpeechWeight * lead) +
+    const double nearness = std::clamp((size - kDistant) / (kNear - kDistant), kLeastNearness, 1.0);
+    track.face.interest = track.attention * nearness * (1 + kSpeechWeight * talking) +
                           (track.detected ? 2 * kLeastInterest : 0);
     faces.push_back(track.face);
   }

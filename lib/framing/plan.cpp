@@ -30,9 +30,14 @@ View view_at(std::span<const Key> keys, double time) {
   return view;
 }
 
+const PlannedShot& Plan::shot_at(double time) const {
+  const auto next = std::ranges::upper_bound(shots, rounded(time), {}, &PlannedShot::start);
+  return next == shots.begin() ? *next : *(next - 1);
+}
+
 Framing Plan::at(double time) const {
-  const auto next = std::ranges::upper_bound(shots, time + kTimeStep / 2, {}, &PlannedShot::start);
-  const PlannedShot& shot = next == shots.begin() ? *next : *(next - 1);
+  const PlannedShot& shot = shot_at(time);
+  time = rounded(time);
   Framing framing{shot.staging, view_at(shot.crop, time)};
   if (!shot.pair[0].empty())
     framing.pair = {view_at(shot.pair[0], time), view_at(shot.pair[1], time)};
@@ -40,9 +45,10 @@ Framing Plan::at(double time) const {
 }
 
 void Plan::check_fits(const Shapes& shapes) const {
-  constexpr double kRounding = 0.02;  // A smaller copy of a video may differ a little in shape.
-  if (std::abs(std::log(shapes.frame_aspect() * video.height / video.width)) > kRounding) {
-    const Size shown = shapes.square_size();
+  constexpr double kTolerance = 0.02;  // A smaller copy of a video may differ a little in shape.
+  const Size shown = shapes.square_size();
+  if (std::abs(std::log(1.0 * shown.width / shown.height * video.height / video.width)) >
+      kTolerance) {
     throw InputError("the plan is for a video of {}x{}, and this one is {}x{}", video.width,
                      video.height, shown.width, shown.height);
   }

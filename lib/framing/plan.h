@@ -26,14 +26,15 @@ struct PlannedShot {
 };
 
 struct Plan {
-  /// Times are whole milliseconds.
-  static constexpr double kTimeStep = 0.001;
+  /// A plan's times are whole milliseconds. This gives the nearest.
+  static double rounded(double time) { return std::round(time * 1000) / 1000; }
 
   Size video;                      ///< Upright, with square pixels.
   Size output;                     ///< The same.
   double last_frame = 0;           ///< Its time.
   std::vector<PlannedShot> shots;  ///< In order. The first also covers the time before its start.
 
+  const PlannedShot& shot_at(double time) const;
   Framing at(double time) const;
   /// Throws Error unless frames of these shapes could be those that it was made for.
   void check_fits(const Shapes& shapes) const;

@@ -124,9 +124,9 @@ std::vector<Key> read_keys(const Fields& shot, const char* name, double start) {
     keys.push_back(naming(fmt::format("key {} of \"{}\"", keys.size() + 1, name), [&] {
       const Fields key(item, {"time", "x", "y", "zoom"});
       const View usual;
-      const double time =
-          key.number("time", 0, kMostSeconds, keys.empty() ? std::optional(start) : std::nullopt);
-      if (!keys.empty() && time < keys.back().time + Plan::kTimeStep / 2)
+      const double time = Plan::rounded(
+          key.number("time", 0, kMostSeconds, keys.empty() ? std::optional(start) : std::nullopt));
+      if (!keys.empty() && time <= keys.back().time)
         throw InputError("\"time\" is {}; it must be after that of the key before, {}", time,
                          keys.back().time);
       return Key{time,
@@ -149,7 +149,7 @@ Layout read_layout(const json& value) {
 PlannedShot read_shot(const json& object, const Plan& so_far) {
   const Fields fields(object,
                       {"start", "layout", "keys", "top", "bottom", "picture", "part", "subtitles"});
-  PlannedShot shot{fields.number("start", 0, kMostSeconds)};
+  PlannedShot shot{Plan::rounded(fields.number("start", 0, kMostSeconds))};
   if (!so_far.shots.empty() && shot.start <= so_far.shots.back().start)
     throw InputError("\"start\" is {}; it must be after that of the shot before, {}", shot.start,
                      so_far.shots.back().start);

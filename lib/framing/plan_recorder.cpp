@@ -53,7 +53,7 @@ void PlanRecorder::close_shot(Plan& plan) const {
 }
 
 void PlanRecorder::add(double time, const Framing& framing) {
-  time = std::round(time / Plan::kTimeStep) * Plan::kTimeStep;
+  time = Plan::rounded(time);
   if (framing.cut || empty() || time < plan_.last_frame) {
     close_shot(plan_);
     while (!empty() && plan_.shots.back().start >= time) plan_.shots.pop_back();

@@ -2,6 +2,8 @@
 
 #include "framing/planner.h"
 
+#include <utility>
+
 namespace saliency {
 namespace {
 
@@ -12,13 +14,14 @@ constexpr double kMovedEdge = 0.01;  // Areas whose edges differ by less are the
 // Where little can be seen ahead, subtitles are expected again for this long after the last.
 constexpr double kSubtitlePause = 8;
 
-// The window of one of a stack's two people, and its zoom. It stops short of the other's head.
+// The rail of one of a stack's two people, and the zoom of its window. It stops short of the
+// other's head.
 std::pair<Rail, double> rail_for(const Area& head, const Area& other, const Room& room,
                                  Size frame) {
   constexpr double kHeadsHigh = 2.3;  // The window's height: a head and shoulders.
   constexpr double kLeastHeadsWide = 1.3;
-  constexpr double kMostZoom = 2.2;  // More makes distant people larger and softer.
-  constexpr double kHeadAt = 0.42;   // Its middle, as a share of the way down the window.
+  constexpr double kClosest = 2.2;  // More makes distant people larger and softer.
+  constexpr double kHeadAt = 0.42;  // Its middle, as a share of the way down the window.
   Area side = room.bounds;
   if (head.left < other.left) {
     side.right = std::max(other.left, head.right);
@@ -28,7 +31,7 @@ std::pair<Rail, double> rail_for(const Area& head, const Area& other, const Room
   const Area largest = room.window({});
   const double width = std::max(std::min(kHeadsHigh * head.height() * room.shape, side.width()),
                                 kLeastHeadsWide * head.width());
-  const double zoom = std::clamp(largest.width() / width, 1.0, kMostZoom);
+  const double zoom = std::clamp(largest.width() / width, 1.0, kClosest);
   const Area window = room.window(
       {head.middle().x, head.middle().y + (0.5 - kHeadAt) * largest.height() / zoom, zoom});
   side = side.intersection(room.bounds);
@@ -100,6 +103,7 @@ void Planner::mount_cameras() {
     zooms_[i] = zoom;
   }
   planned_ = 0;
+  restaged_ = true;
 }
 
 Area Planner::picture_in(const Horizon& frames) const {
@@ -107,8 +111,9 @@ Area Planner::picture_in(const Horizon& frames) const {
 }
 
 Area Planner::subtitles_in(const Horizon& frames, const Area& picture) const {
-  Area subtitles = subtitle_area(frames);
-  if (!frames.closed && subtitles_unseen_ < kSubtitlePause)
+  Area subtitles = subtitle_area(frames, picture);
+  const bool goes_on = subtitles_unseen_ == 0 && !frames.frames.front().subtitles.empty();
+  if (goes_on || (!frames.closed && subtitles_unseen_ < kSubtitlePause))
     subtitles = subtitles.joined(staging_.subtitles);
   // A window that has the whole picture shows those that lie on it as they are.
   const Area window = Room::of({.picture = picture}, Layout::kCrop, shapes_).window({});
@@ -137,27 +142,41 @@ void Planner::stage(const Horizon& ahead, Layout layout) {
   mount_cameras();
 }
 
+// Whether a live stream, which may have no cuts at all, now calls for other layouts or windows.
+bool Planner::is_outdated(const Horizon& around, Layout layout) const {
+  constexpr double kMovedHead = 0.15;
+  const Survey found = survey(around, Room::of(staging_, Layout::kCrop, shapes_), shapes_);
+  if (layout == Layout::kAuto && found.layout != staging_.layout) return true;
+  if (layout == Layout::kStack && !heads_) return found.pair || two_hills(around);
+  if (staging_.layout == Layout::kStack && found.pair) {
+    for (size_t i = 0; i < 2; ++i) {
+      if (largest_difference((*found.pair)[i], (*heads_)[i]) > kMovedHead) return true;
+    }
+  }
+  return subtitles_in(around, staging_.picture).empty() != staging_.subtitles.empty();
+}
+
 // Mends the staging of a shot that has outlasted what was seen of it.
 void Planner::review(const Horizon& ahead, Layout layout) {
-  // A camera's stream has no cuts, so its layout is chosen again after this long.
+  // Seconds between two looks at whether it is outdated: for a stack that has been asked for, and
+  // for a layout that has been chosen. With a horizon as long as that, it is never changed.
+  constexpr double kStackSeconds = 2;
   constexpr double kLayoutSeconds = 20;
   const Horizon around{{frames_.cbegin(), ahead.frames.end()}, ahead.closed};
   if (largest_difference(picture_in(around), staging_.picture) > kMovedEdge) {
     stage(around, layout);
-  } else if (layout != Layout::kCrop) {
-    if (staging_age_ > kLayoutSeconds) {
-      staging_age_ = 0;
-      const Room room = Room::of(staging_, Layout::kCrop, shapes_);
-      const bool outdated =
-          layout == Layout::kAuto && survey(around, room, shapes_).layout != staging_.layout;
-      if (outdated || subtitles_in(around, staging_.picture).empty() != staging_.subtitles.empty())
-        stage(around, layout);
-    }
-    const Area needed = subtitles_in(around, staging_.picture).joined(staging_.subtitles);
-    if (largest_difference(needed, staging_.subtitles) > kMovedEdge) {
-      staging_.subtitles = needed;
-      mount_cameras();
-    }
+    return;
+  }
+  if (layout == Layout::kCrop) return;
+  if (staging_age_ > (layout == Layout::kStack ? kStackSeconds : kLayoutSeconds) && !ahead.closed &&
+      shot_seconds_ < kLayoutSeconds) {
+    staging_age_ = 0;
+    if (is_outdated(around, layout)) stage(around, layout);
+  }
+  const Area needed = subtitles_in(around, staging_.picture).joined(staging_.subtitles);
+  if (largest_difference(needed, staging_.subtitles) > kMovedEdge) {
+    staging_.subtitles = needed;
+    mount_cameras();
   }
 }
 
@@ -174,7 +193,8 @@ Framing Planner::place(Layout layout, const CropOptions& options) {
   forget_old_frames();
   const Horizon ahead = horizon();
   const Sighting& now = ahead.frames.front();
-  // Planning again when the horizon has grown by this share costs a few passes over each frame.
+  // It plans again when the horizon has grown by one part in this many, and so passes over each
+  // frame only a few times.
   constexpr size_t kGrowth = 4;
   const bool stale =
       (in_shot_ - planned_) * kGrowth > planned_ || ahead.closed != planned_to_the_end_;
@@ -191,14 +211,16 @@ Framing Planner::place(Layout layout, const CropOptions& options) {
     planned_steadiness_ = options.steadiness;
   }
 
-  Framing framing{staging_};
-  const auto view_of = [&](Camera& camera, double zoom) {
+  Framing framing{.staging = staging_, .cut = std::exchange(restaged_, false)};
+  const auto view_of = [&](Camera& camera, double zoom, Layout shown_in) {
     const Point middle = camera.advance(now.step, options);
-    framing.cut |= camera.decision() && camera.decision()->cut;
+    framing.cut |= shown_in == staging_.layout && camera.decision() && camera.decision()->cut;
     return View{middle.x, middle.y, zoom};
   };
-  framing.crop = view_of(crop_, 1);
-  if (heads_) framing.pair = {view_of(pair_[0], zooms_[0]), view_of(pair_[1], zooms_[1])};
+  framing.crop = view_of(crop_, 1, Layout::kCrop);
+  if (heads_)
+    framing.pair = {view_of(pair_[0], zooms_[0], Layout::kStack),
+                    view_of(pair_[1], zooms_[1], Layout::kStack)};
 
   staging_age_ += now.step.seconds;
   subtitles_unseen_ = now.subtitles.empty() ? subtitles_unseen_ + now.step.seconds : 0;

@@ -38,6 +38,7 @@ class Planner {
   Area picture_in(const Horizon& frames) const;
   Area subtitles_in(const Horizon& frames, const Area& picture) const;
   void stage(const Horizon& ahead, Layout layout);
+  bool is_outdated(const Horizon& around, Layout layout) const;
   void review(const Horizon& ahead, Layout layout);
   void mount_cameras();
   void forget_old_frames();
@@ -59,6 +60,7 @@ class Planner {
 
   std::optional<Layout> wanted_;  // What staging_ was chosen for.
   Staging staging_;
+  bool restaged_ = false;  // Since the last frame was placed.
   double staging_age_ = 0;
   double subtitles_unseen_ = 0;
   std::optional<std::array<Area, 2>> heads_;

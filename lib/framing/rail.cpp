@@ -120,9 +120,11 @@ Rail::Head Rail::head_of(const Face& face, const Face* lead) const {
     const Area shown = area.intersection(bounds_);
     return vertical_ ? std::pair{shown.top, shown.bottom} : std::pair{shown.left, shown.right};
   };
-  // Where a head does not fit, its margins shrink alike until it does, or until they are gone.
+  // Where a head does not fit, its margins shrink until it does, or until they are gone. The one
+  // below the chin goes before the headroom.
   const auto [face_begin, face_end] = along(face.box);
   auto [begin, end] = along(face.head());
+  if (vertical_) end = std::clamp(begin + span_, face_end, end);
   const double margins = end - begin - (face_end - face_begin);
   const double kept = margins > 0 ? ramp(span_ - (face_end - face_begin), 0, margins) : 1;
   begin = std::lerp(face_begin, begin, kept);
@@ -133,8 +135,10 @@ Rail::Head Rail::head_of(const Face& face, const Face* lead) const {
   const double leeway = vertical_ ? kRoomBelow : kLookingRoom * face.facing;
   if (lead == nullptr) {
     static const double kBystander =
-        T(kBystander, 0.1);  // More spares heads, and keeps less attention.
-    return {begin, end, kBystander * ramp(face.interest, 0, kLeastInterest), 0, leeway, false};
+        T(kBystander, 0.4);  // More spares heads, and keeps less attention.
+    const double kWelcome = T(kWelcome, 0.2);
+    const double weight = kBystander * ramp(face.interest, 0, kLeastInterest / 4);
+    return {begin, end, weight, kWelcome * weight, leeway, false};
   }
   static const double kLeadWorth = T(kLeadWorth, 0.7);  // It outweighs all else.
   static const double kCompanionWorth = T(kCompanionWorth, 0.3);

@@ -25,6 +25,7 @@ class Rail {
   Rail(const Area& bounds, const Area& window, bool vertical, Size frame);
 
   const Area& bounds() const { return bounds_; }
+  bool vertical() const { return vertical_; }
   /// The window's length along the rail.
   double span() const { return span_; }
   /// Where the window starts at a stop. That is on even pixels, so that a window at rest is sharp.

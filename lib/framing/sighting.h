@@ -31,7 +31,7 @@ struct Face {
 
 /// A face with less interest is no subject: the map does better. Less follows bystanders, and more
 /// loses the people in a group.
-inline constexpr double kLeastInterest = 0.12;
+inline constexpr double kLeastInterest = 0.15;
 
 struct Sighting {
   static constexpr int kBins = 128;

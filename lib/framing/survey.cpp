@@ -8,7 +8,7 @@ namespace {
 // Each edge lies so that `share` of the areas are within it. A half gives the median.
 Area typical(std::vector<Area> areas, double share) {
   Area result;
-  const auto rank = static_cast<ptrdiff_t>(share * static_cast<double>(areas.size() - 1));
+  const auto rank = std::lround(share * static_cast<double>(areas.size() - 1));
   for (const auto edge : {&Area::left, &Area::top, &Area::right, &Area::bottom}) {
     const bool far = edge == &Area::right || edge == &Area::bottom;
     const auto chosen = areas.begin() + (far ? rank : std::ssize(areas) - 1 - rank);
@@ -67,8 +67,8 @@ std::optional<Area> usual_picture(const Horizon& horizon) {
   return pictures.empty() ? std::nullopt : std::optional(typical(pictures, 0.5));
 }
 
-Area subtitle_area(const Horizon& horizon) {
-  // Something that only looks like a subtitle comes and goes faster than this.
+Area subtitle_area(const Horizon& horizon, const Area& picture) {
+  // On the picture, something that only looks like a subtitle comes and goes faster than this.
   constexpr double kReadingSeconds = 0.3;
   Area all = kNoArea;
   Area run = kNoArea;
@@ -77,20 +77,26 @@ Area subtitle_area(const Horizon& horizon) {
     const bool goes_on = !run.intersection(seen.subtitles).empty();
     seconds = goes_on ? seconds + seen.step.seconds : 0;
     run = goes_on ? run.joined(seen.subtitles) : seen.subtitles;
-    if (seconds >= kReadingSeconds) all = all.joined(run);
+    if (seconds >= kReadingSeconds || run.middle().y > picture.bottom) all = all.joined(run);
   }
+  // One that the end of the shot cuts short goes on in the next.
+  if (horizon.closed && seconds > 0) all = all.joined(run);
   if (all.empty()) return all;
   // The strip is centred, and its width comes in steps, so that the letters keep their size from
   // shot to shot.
-  constexpr double kWidthStep = 1.0 / 6;
-  constexpr double kLeastWidth = 4 * kWidthStep;
+  constexpr int kLeastSteps = 4;
+  constexpr int kStepsInPicture = 6;
   constexpr double kMargin = 0.015;
-  const double needed = 2 * (std::max(0.5 - all.left, all.right - 0.5) + kMargin);
-  const double width = std::max(std::ceil(needed / kWidthStep) * kWidthStep, kLeastWidth);
-  Area strip = Area{0.5, all.top, 0.5, all.bottom}.grown(width / 2, kMargin).intersection({});
-  // Those in a black bar take no sliver of the picture along.
-  const double bar = horizon.frames.back().picture.bottom;
-  if (all.top >= bar) strip.top = std::max(strip.top, bar);
+  const double middle = picture.middle().x;
+  const double step = picture.width() / kStepsInPicture;
+  const double needed =
+      2 * std::max(middle - all.left, all.right - middle) + 2 * kMargin * picture.width();
+  const double width = step * std::max<double>(std::ceil(needed / step), kLeastSteps);
+  Area strip = Area{middle, all.top, middle, all.bottom}.grown(width / 2, kMargin).intersection({});
+  // It takes along no sliver of a black bar, nor of the picture if it lies in one.
+  const Area bounds = picture.joined(all);
+  strip = strip.intersection({bounds.left, all.top >= picture.bottom ? picture.bottom : 0,
+                              bounds.right, all.bottom > picture.bottom ? 1 : picture.bottom});
   return strip;
 }
 

@@ -19,7 +19,7 @@ namespace saliency {
 std::optional<Area> usual_picture(const Horizon& horizon);
 
 /// Room for all the subtitles that are seen for long enough to be read, or kNoArea.
-Area subtitle_area(const Horizon& horizon);
+Area subtitle_area(const Horizon& horizon, const Area& picture);
 
 struct Survey {
   Layout layout = Layout::kCrop;

@@ -37,10 +37,11 @@ void WindowScaler::plan_across(Plane& plane, int index) const {
     const Component& component = component_at(*format_, index, sample);
     const int output = sample / component.step;
     const int first = plane.read.x / component.step;
+    // At an odd width, a packed row ends in a luma sample that is only padding.
+    const int inputs = ((end_ - 1) >> component.shift_x) + 1 - first;
     const double middle = source_.left / (1 << component.shift_x) - first + (output + 0.5) * step;
     filter.outputs.push_back(
-        interleaved(cubic_taps(plane.read.width / component.step, middle, step), component.step,
-                    sample % component.step));
+        interleaved(cubic_taps(inputs, middle, step), component.step, sample % component.step));
   }
   plane.across = RowFilter<float>(std::move(filter));
 }
@@ -106,7 +107,8 @@ void WindowScaler::scale(const Frame& from, const Area& source, const MutableFra
   const auto [x, width] = touched(source.left, source.right, visible.x, visible.width);
   const auto [y, height] = touched(source.top, source.bottom, visible.y, visible.height);
   const bool same = std::exchange(format_, from.layout.format) == from.layout.format &&
-                    interlaced_ == from.layout.interlaced && target_ == target;
+                    interlaced_ == from.layout.interlaced && target_ == target && end_ == x + width;
+  end_ = x + width;
   const Area before = std::exchange(source_, source);
   interlaced_ = from.layout.interlaced;
   target_ = target;

@@ -15,8 +15,9 @@ namespace saliency {
 /// across and then down. Only the rows that one output row needs are kept.
 class WindowScaler {
  public:
-  /// `source` is in pixels of `from`, and no pixel that it does not touch is read. The corner of
-  /// `target` lies on the chroma grid. The filters are kept while these stay the same.
+  /// `source` is in pixels of `from`, and nothing beyond the chroma samples that it touches is
+  /// read. The corner of `target` lies on the chroma grid. The filters are kept while these stay
+  /// the same.
   void scale(const Frame& from, const Area& source, const MutableFrame& to, const Rect& target);
 
  private:
@@ -35,6 +36,7 @@ class WindowScaler {
   const PixelFormat* format_ = nullptr;
   bool interlaced_ = false;
   Area source_;
+  int end_ = 0;  // The column after the last that the source touches.
   Rect target_;
   std::array<Plane, 3> planes_;
   Planes loaded_;

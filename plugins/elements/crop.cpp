@@ -240,7 +240,7 @@ class CropElement : public VideoFilter {
     if (direction == GST_PAD_SINK && GST_QUERY_TYPE(query) == GST_QUERY_DRAIN)
       push_oldest(waiting_.size());
     if (!base_class().query(transform(), direction, query)) return false;
-    const GstClockTime delay = look_ahead_;
+    const GstClockTime delay = plan_.str().empty() ? look_ahead_.load() : 0;
     if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
       gboolean live = FALSE;
       GstClockTime least = 0;

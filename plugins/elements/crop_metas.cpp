@@ -4,6 +4,8 @@
 
 #include <gst/video/video.h>
 
+#include <utility>
+
 #include "common/detections.h"
 #include "common/region_meta.h"
 #include "core/plane_math.h"
@@ -40,7 +42,9 @@ void for_each_cell_of(const Area& target, const Density& map, const Visit& visit
 // window's.
 void CropMetas::compose_map(const Composition& composition) {
   constexpr double kMostCells = 1024;
-  composed_.shot = whole_.shot;
+  const bool same_shot = std::exchange(last_shot_, whole_.shot) == whole_.shot;
+  if (std::exchange(cut_, false) && same_shot) ++own_cuts_;
+  composed_.shot = whole_.shot + own_cuts_;
   composed_.area = composition.subtitles ? composition.subtitles->target : kNoArea;
   for (const Pane& pane : composition.windows)
     composed_.area = composed_.area.joined(pane.carry(whole_.area.intersection(pane.source)));

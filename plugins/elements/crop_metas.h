@@ -14,9 +14,15 @@ class CropMetas {
   void carry(GstBuffer* from, const Rect& visible, const Composition& composition, GstBuffer* to,
              Size output);
 
+  /// Says that the next frame does not follow on, so that its map must start a shot.
+  void note_cut() { cut_ = true; }
+
  private:
   void compose_map(const Composition& composition);
 
+  bool cut_ = false;
+  std::optional<uint32_t> last_shot_;
+  uint32_t own_cuts_ = 0;  // Those within the input's shots.
   Density whole_;
   Density composed_;
   std::array<DensitySampler, 2> samplers_;

@@ -17,9 +17,11 @@ PlanWriter::PlanWriter(std::filesystem::path path) : path_(std::move(path)) {
 }
 
 void PlanWriter::add(double time, const Framing& framing, const Shapes& shapes, Size output) {
+  if (recorder_.empty()) {
+    shapes_ = shapes;
+    output_ = output;
+  }
   recorder_.add(time, framing);
-  shapes_ = shapes;
-  output_ = output;
   saved_ = false;
 }
 

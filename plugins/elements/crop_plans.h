@@ -14,7 +14,8 @@ class PlanWriter {
   /// Throws Error at once if the file could not be written, or holds anything but a plan.
   explicit PlanWriter(std::filesystem::path path);
 
-  /// `output` is the upright size of the frames that leave, with square pixels.
+  /// `output` is the upright size of the frames that leave, with square pixels. The plan states
+  /// those of the first frame.
   void add(double time, const Framing& framing, const Shapes& shapes, Size output);
   /// Replaces the file, if frames have been added since the last time. Throws Error.
   void save();

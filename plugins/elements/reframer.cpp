@@ -2,6 +2,8 @@
 
 #include "elements/reframer.h"
 
+#include <utility>
+
 #include "common/region_meta.h"
 #include "core/error.h"
 #include "framing/plan_file.h"
@@ -25,6 +27,7 @@ Shapes shapes_of(const Reframer::Settings& settings) {
 void Reframer::start(const std::string& plan, const std::string& save_plan) {
   maps_.reset();
   plan_.reset();
+  last_shot_ = nullptr;
   writer_.reset();
   if (!plan.empty() && !save_plan.empty())
     throw InputError("plan and save-plan cannot both be set");
@@ -59,8 +62,10 @@ void Reframer::observe(GstBuffer* frame, const Tick& tick, const Settings& setti
 void Reframer::place(GstBuffer* frame, double time, const Settings& settings) {
   const Shapes shapes = shapes_of(settings);
   if (plan_) {
-    plan_->check_fits(shapes);
+    // The video may change its shape later, as it did when the plan was made.
+    if (last_shot_ == nullptr) plan_->check_fits(shapes);
     framing_ = plan_->at(time);
+    framing_.cut = std::exchange(last_shot_, &plan_->shot_at(time)) != &plan_->shot_at(time);
   }
   if (!planner_) return;
   planner_->reshape(shapes, scales(settings));
@@ -74,9 +79,9 @@ void Reframer::place(GstBuffer* frame, double time, const Settings& settings) {
                      decision->reason);
   }
   if (writer_) {
-    const Shapes output = Shapes::of(size_of(settings.output), pixel_aspect_of(settings.output),
-                                     {1, 1}, 1, settings.orientation);
-    writer_->add(time, framing_, shapes, output.square_size());
+    const Size output =
+        with_square_pixels(size_of(settings.output), pixel_aspect_of(settings.output));
+    writer_->add(time, framing_, shapes, settings.orientation.apply(output));
   }
 }
 
@@ -95,14 +100,14 @@ Pane Reframer::draw(GstBuffer* frame, GstBuffer* out, const Settings& settings) 
       composer_.draw(composition, from.frame(), to.writable());
     } else {
       Rect window = unscaled_window(framing_.crop, visible.size(), output, settings.orientation);
-      // Interlaced chroma lines alternate between the fields too.
-      const int rows = from.frame().layout.interlaced ? 4 : 2;
+      const int rows = row_unit(from.frame().layout);
       window.x = (visible.x + window.x) / 2 * 2;
       window.y = (visible.y + window.y) / rows * rows;
       copy_window(from.frame(), window, to.writable());
       composition.windows = {{Area::of(window, visible), {}}};
     }
   }
+  if (framing_.cut) metas_.note_cut();
   metas_.carry(frame, visible, composition, out, output);
   const Pane& first = composition.windows.front();
   return {first.source.placed_in(Area::of(visible)),

@@ -54,6 +54,7 @@ class Reframer {
   Spotter spotter_;
   std::optional<Planner> planner_;
   std::optional<Plan> plan_;
+  const PlannedShot* last_shot_ = nullptr;  // Of plan_.
   std::optional<PlanWriter> writer_;
   Framing framing_;
   Composer composer_;

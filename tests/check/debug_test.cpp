@@ -68,7 +68,7 @@ TEST(Debug, EachElementLogsWhatItDecides) {
         "cut at 0:00:00.133333333 (the edges changed suddenly)", "in the background"}) {
     EXPECT_TRUE(mentions(log.of("lcksvdsaliency"), words));
   }
-  EXPECT_TRUE(mentions(log.of("saliencycrop"), "at 0:00:00.133333333 the window heads"));
+  EXPECT_TRUE(mentions(log.of("saliencycrop"), "at 0:00:00.133333333 the window jumps"));
   EXPECT_TRUE(mentions(log.of("saliencycrop"), "a new shot"));
 }
 

@@ -233,6 +233,18 @@ TEST(X264, EndsASegmentBeforeTheNextAndKeepsItsHeaders) {
       before.get(), Owned<GstCaps>(gst_pad_get_current_caps(harness.raw()->sinkpad)).get()));
 }
 
+TEST(X264, GoesOnThroughASegmentThatOnlyStartsALittleEarlier) {
+  Harness harness("saliencyx264enc threads=1", usual_caps());
+  harness.frames = 1;
+  start_segment(harness, GST_SECOND / 30, 0);
+  harness.push(buffer_of(usual_caps(), flat(0.5F)));
+  start_segment(harness, 0, 0);
+  const auto packets = encode(harness, 9);
+  ASSERT_EQ(packets.size(), 10);
+  for (size_t i = 1; i < packets.size(); ++i)
+    EXPECT_GT(GST_BUFFER_DTS(packets[i].get()), GST_BUFFER_DTS(packets[i - 1].get()));
+}
+
 TEST(X264, JitterAndMissingTimestampsCostNoKeyFrames) {
   Harness harness("saliencyx264enc threads=1", usual_caps());
   harness.timed = false;

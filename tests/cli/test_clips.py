@@ -93,12 +93,15 @@ class Clips(Case):
             self.convert(f"-frames:v 5 -f {container}")
             self.refuse(container.upper(), *EVAL)
 
+    def test_video_that_is_a_small_part_of_its_file(self):
+        for options in ("-f lavfi -i sine=d=11:r=8000 -c:v copy", "-c copy -output_ts_offset 10"):
+            self.convert(options)
+            self.assertAlmostEqual(self.nss(), self.expected, 9, options)
+
     def test_what_only_some_versions_of_gstreamer_read(self):
         for options, cause in (("-vf crop=318:180:0:0 -f yuv4mpegpipe", "Y4M"),
                                ("-pix_fmt yuv420p10 -strict -1 -f yuv4mpegpipe", "Y4M"),
-                               ("-pix_fmt gray -f yuv4mpegpipe", "Y4M"),
-                               ("-f lavfi -i sine=d=11:r=8000 -c:v copy", "a fifth"),
-                               ("-c copy -output_ts_offset 10", "a fifth")):
+                               ("-pix_fmt gray -f yuv4mpegpipe", "Y4M")):
             with self.subTest(options):
                 self.convert(options)
                 result = self.call(*EVAL)

@@ -73,7 +73,9 @@ class Pictures(VideoCase):
     def test_a_video_gives_a_map_and_a_time_for_each_frame(self):
         self.make_clip("a.mp4", 30)
         self.succeed(*"gst-saliency predict a.mp4 -o arrays --format npy".split())
-        self.succeed(*"gst-saliency predict a.mp4 -o pictures".split())
+        (self.folder / "pictures/a").mkdir(parents=True)
+        (self.folder / "pictures/a/000030.png").write_text("of a longer video")
+        self.succeed(*"gst-saliency predict a.mp4 -o pictures --force".split())
         densities = np.load(self.folder / "arrays/a.npy")
         self.assertEqual(densities.shape, (30, 36, 64))
         np.testing.assert_allclose(densities.mean((1, 2)), 1, atol=1e-4)

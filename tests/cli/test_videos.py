@@ -53,6 +53,47 @@ class Videos(VideoCase):
                 np.testing.assert_allclose(np.diff(self.times("o.mp4")),
                                            np.diff(self.times(source)), atol=0.004)
 
+    def test_busy_trimmed_and_interlaced_video_keeps_every_frame(self):
+        self.ffmpeg(*"-f lavfi -i testsrc2=s=320x180:r=25:d=4 -f lavfi -i sine=d=4 -g 50 whole.mp4".split())
+        self.ffmpeg(*"-ss 1.8 -i whole.mp4 -t 1.2 -c copy trimmed.mp4".split())
+        for order in "01":
+            self.ffmpeg(*f"-i whole.mp4 -t 1 -flags +ildct+ilme -top {order} fields{order}.mp4".split())
+        for source, output in (("trimmed.mp4", "o.mp4"), ("trimmed.mp4", "o.webm"),
+                               ("fields0.mp4", "o.mp4"), ("fields1.mp4", "o.mp4")):
+            with self.subTest(source=source, output=output):
+                self.run_tool("reframe", source, "-o", output, "-f")
+                np.testing.assert_allclose(np.diff(self.times(output)), np.diff(self.times(source)), atol=0.004)
+
+    def test_brief_many_channelled_and_broadcast_sound_is_kept(self):
+        for source, options, channels in (("brief.mp4", "-af atrim=end=0.3", 1),
+                                          ("camera.mov", "-ac 6 -c:a pcm_s24le", 6),
+                                          ("loas.ts", "-c:a aac -mpegts_flags latm", 1)):
+            self.flashes(source, *options.split())
+            self.run_tool("reframe", source, "-o", "o.mp4", "-f")
+            self.assertEqual([track["channels"] for track in self.streams("o.mp4", "a")], [channels])
+
+    def test_full_range_keeps_its_colours_and_a_new_shape_its_frames(self):
+        self.ffmpeg(*"-f lavfi -i color=0x20c040:s=320x180:d=0.2 -vf scale=out_color_matrix=bt709:out_range=pc,"
+                    "format=yuvj420p -colorspace bt709 -color_primaries bt709 -color_trc bt709 full.mp4".split())
+        self.run_tool("reframe", "full.mp4", "-o", "o.mp4")
+        np.testing.assert_allclose(self.frames("o.mp4").mean((0, 1, 2)), (0x20, 0xC0, 0x40), atol=4)
+        for name, size, start in (("wide.ts", "320x180", 0), ("narrow.ts", "240x180", 1)):
+            self.ffmpeg(*f"-f lavfi -i testsrc2=s={size}:d=1 -c:v libx264 -output_ts_offset {start} {name}".split())
+        (self.folder / "both.ts").write_bytes(b"".join((self.folder / name).read_bytes() for name in ("wide.ts", "narrow.ts")))
+        for command in ("reframe", "heatmap"):
+            self.run_tool(command, "both.ts", "-o", "o.mp4", "-f")
+            self.assertEqual(len(self.times("o.mp4")), 50)
+
+    def test_what_would_come_out_wrong_is_refused(self):
+        self.flashes("part.ts", "-c:v", "libx264", seconds=1)
+        (self.folder / "joined.ts").write_bytes((self.folder / "part.ts").read_bytes() * 2)
+        self.refuse("clock steps back", "gst-saliency", "reframe", "joined.ts", "-o", "o.mp4")
+        self.ffmpeg("-i", "part.ts", "-frames:v", "1", "cover.jpg")
+        self.refuse("thumbnail", "gst-saliency", "reframe", "cover.jpg", "-o", "o.mp4")
+        self.ffmpeg(*"-i cover.jpg -i part.ts -map 0 -map 1:v -c copy covered.mkv".split())
+        self.refuse("single picture", "gst-saliency", "reframe", "covered.mkv", "-o", "o.mp4")
+        self.refuse("16 or more", *"gst-saliency reframe part.ts -o o.mp4 --size 14x14".split())
+
     def test_an_mp4_has_its_index_first(self):
         self.flashes("a.mkv", seconds=1)
         self.run_tool("reframe", "a.mkv", "-o", "o.mp4")

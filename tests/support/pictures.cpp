@@ -152,6 +152,25 @@ Density bumps(const std::vector<std::pair<Point, float>>& peaks, double sigma) {
   return density;
 }
 
+Area face_at(Point middle) {
+  return Area{middle.x, middle.y, middle.x, middle.y}.grown(0.04, 0.1);
+}
+
+Density people(const std::vector<std::pair<Point, float>>& peaks) {
+  Density density = bumps(peaks);
+  const Size size = density.values.size();
+  Planes& faces = density.labels[kFaces];
+  faces.reshape(size);
+  faces.fill(0);
+  for_each_cell(size, [&](int x, int y) {
+    const Area cell = Area::of({x, y, 1, 1}, {0, 0, size.width, size.height});
+    for (const auto& [middle, height] : peaks)
+      faces.at(x, y) +=
+          static_cast<float>(face_at(middle).intersection(cell).extent() / cell.extent());
+  });
+  return density;
+}
+
 Point peak_of(const Density& density) {
   const Planes& map = density.values;
   const float highest = moments(map).highest;

@@ -67,6 +67,11 @@ void on_each_target(const std::function<void()>& test);
 /// A map of Gaussian bumps, each a place and a height, over a low floor.
 Density bumps(const std::vector<std::pair<Point, float>>& peaks, double sigma = 0.04);
 
+/// A face's box around a middle, of a close shot's size.
+Area face_at(Point middle);
+/// bumps(), with a plane of faces that has such a face on each.
+Density people(const std::vector<std::pair<Point, float>>& peaks);
+
 /// Where the map is highest, in fractions of the frame.
 Point peak_of(const Density& density);
 double distance(Point a, Point b);

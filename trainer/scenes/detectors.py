@@ -22,12 +22,14 @@ LEAST_WORD_LETTERS = 3
 
 @functools.cache
 def face_detector(yunet: Path) -> cv2.FaceDetectorYN:
-    return cv2.FaceDetectorYN.create(str(yunet), "", (320, 320), LEAST_FACE_SCORE)
+    return cv2.FaceDetectorYN.create(str(yunet), "", (320, 320))
 
 
-def find_faces(picture: Image.Image, yunet: Path) -> list[Box]:
+def find_faces(picture: Image.Image, yunet: Path,
+               least_score: float = LEAST_FACE_SCORE) -> list[Box]:
     detector = face_detector(yunet)
     detector.setInputSize(picture.size)
+    detector.setScoreThreshold(least_score)
     _, faces = detector.detect(cv2.cvtColor(numpy.asarray(picture), cv2.COLOR_RGB2BGR))
     return [(x, y, x + w, y + h) for x, y, w, h, *_ in ([] if faces is None else faces)]
 
