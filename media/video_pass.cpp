@@ -67,7 +67,9 @@ VideoPass::VideoPass(const VideoFile& file, Decoding::Options options)
 void VideoPass::time_frame(GstPadProbeInfo* info) {
   // A plan tells apart frames that are this far apart.
   constexpr GstClockTimeDiff kLeastStep = GST_MSECOND;
-  constexpr GstClockTimeDiff kMostJitter = 300 * GST_MSECOND;
+  // Where the clock steps back, a decoder gives frames one time until it has caught up. A few such
+  // frames are only jitter.
+  constexpr int kMostStalled = 5;
   const auto period = static_cast<GstClockTime>(std::llround(cadence_.period() * GST_SECOND));
   GstClockTime time = GST_BUFFER_PTS(gst_pad_probe_info_get_buffer(info));
   const bool timed = GST_CLOCK_TIME_IS_VALID(time);
@@ -78,7 +80,8 @@ void VideoPass::time_frame(GstPadProbeInfo* info) {
   } else {
     time = timed ? time + *shift_ : last_ + period;
     const GstClockTimeDiff step = GST_CLOCK_DIFF(last_, time);
-    if (step < -kMostJitter) stepped_back_ = true;
+    stalled_ = step <= 0 ? stalled_ + 1 : 0;
+    if (stalled_ > kMostStalled) stepped_back_ = true;
     time = last_ + std::max(step, kLeastStep);
   }
   if (time != GST_BUFFER_PTS(gst_pad_probe_info_get_buffer(info))) {

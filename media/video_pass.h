@@ -45,6 +45,7 @@ class VideoPass {
   std::optional<GstClockTimeDiff> shift_;
   GstClockTime first_ = 0;
   GstClockTime last_ = 0;
+  int stalled_ = 0;  // Frames in a row whose own time was no later than the last.
   std::atomic<double> seconds_done_ = 0;
   std::atomic<int64_t> frames_ = 0;
   std::atomic<bool> stepped_back_ = false;

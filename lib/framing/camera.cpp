@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <utility>
-#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -62,8 +61,7 @@ int sign(int value) {
 }  // namespace
 
 void Camera::Forecast::follow(const Cue& cue, Step step) {
-  static const double kSettleSeconds =
-      T(kSettleSeconds, 0.2);  // Longer smooths out more flicker, and reacts later.
+  constexpr double kSettleSeconds = 0.2;  // Longer smooths out more flicker, and reacts later.
   if (!cue.has_scores && !cue.new_subject) return;
   const auto weight =
       static_cast<float>(cue.new_subject ? 1 : -std::expm1(-step.seconds / kSettleSeconds));
@@ -83,7 +81,8 @@ void Camera::plan(const Horizon& horizon, double steadiness) {
   int before = lead_.face;
   // A window that moves up and down would behead anyone whom it did not follow, so there almost any
   // face leads.
-  const double least_interest = rail_.vertical() ? kLeastInterest / T(kV, 15) : kLeastInterest;
+  constexpr double kLeastInterestInBanner = 0.01;
+  const double least_interest = rail_.vertical() ? kLeastInterestInBanner : kLeastInterest;
   for (const Lead& lead : cast_leads(horizon, lead_, rail_.bounds(), least_interest)) {
     const Sighting& seen = horizon.frames[std::ssize(cues_)];
     Cue& cue = cues_.emplace_back(Cue{lead});
@@ -97,12 +96,11 @@ void Camera::plan(const Horizon& horizon, double steadiness) {
 
 // Finds the goals with the highest sum of scores, less the costs of moving, by dynamic programming.
 void Camera::choose_goals(const Horizon& horizon, double steadiness) {
-  static const double kPanCost =
-      T(kPanCost, 22);  // In units of steadiness. Less keeps more attention, with more turns.
-  static const double kFarCost =
-      T(kFarCost, 4);                    // A pan of a whole window costs this many short ones more.
+  constexpr double kPanCost =
+      22;  // In units of steadiness. Less keeps more attention, with more turns.
+  constexpr double kFarCost = 4;         // A pan of a whole window costs this many short ones more.
   constexpr double kOnwardReach = 0.25;  // In windows. A goal within it is the same subject.
-  static const double kOnwardShare = T(kOnwardShare, 0.25);
+  constexpr double kOnwardShare = 0.25;
   // The forecast stands in for what the horizon lacks of this time. More moves sooner for less.
   constexpr double kForecastSeconds = 1.5;
   constexpr double kLeastForecast = 0.5;

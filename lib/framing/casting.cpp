@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
 #include "framing/casting.h"
-#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -9,10 +8,10 @@ namespace {
 constexpr double kLeastHold = 2;  // In seconds.
 // How many times as interesting as the lead another must be. Less follows a conversation more
 // closely, with more cuts.
-static const double kMargin = T(kMargin, 1.3);
+constexpr double kMargin = 1.3;
 // About how far ahead interest counts, in seconds. More cuts earlier, and passes over brief
 // remarks.
-static const double kOutlookSeconds = T(kOutlookSeconds, 1.2);
+constexpr double kOutlookSeconds = 1.2;
 
 constexpr double kForever = std::numeric_limits<double>::infinity();
 

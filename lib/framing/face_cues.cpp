@@ -3,7 +3,6 @@
 #include "framing/face_cues.h"
 
 #include "core/plane_math.h"
-#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -54,8 +53,7 @@ double mouth_motion(const Planes& before, const Planes& now) {
     });
     return sum / static_cast<double>(part.size().area());
   };
-  static const double kEyesShare =
-      T(kEyesShare, 0.7);  // Eyes have more edges than a mouth, and so more noise.
+  constexpr double kEyesShare = 0.7;  // Eyes have more edges than a mouth, and so more noise.
   constexpr double kLeastContrast = 0.03;
   return (unexplained(kMouth) - kEyesShare * unexplained(kEyesAndNose)) /
          (moments(now).deviation + kLeastContrast);

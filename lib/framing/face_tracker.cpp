@@ -4,7 +4,6 @@
 
 #include "framing/face_cues.h"
 #include "framing/patches.h"
-#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -68,8 +67,7 @@ void FaceTracker::match(std::vector<Area> boxes, bool detected, Step step) {
 }
 
 void FaceTracker::weigh(Track& track, const Density* map, Step step) {
-  static const double kAttentionSeconds =
-      T(kAttentionSeconds, 0.5);   // Longer ignores more glances, and reacts later.
+  constexpr double kAttentionSeconds = 0.5;  // Longer ignores more glances, and reacts later.
   constexpr double kBlur = 0.025;  // How far a map spreads beyond a face, as a share of its width.
   constexpr double kDriftSeconds = 0.25;  // In which a lost face goes to the attention near it.
   if (map == nullptr) return;
@@ -89,7 +87,7 @@ void FaceTracker::weigh(Track& track, const Density* map, Step step) {
 
 // The box has not moved yet, so the same pixels are compared.
 void FaceTracker::read_mouth(Track& track, const Frame& frame, Step step) {
-  static const double kSpeechSeconds = T(kSpeechSeconds, 0.6);  // About a phrase.
+  constexpr double kSpeechSeconds = 0.6;  // About a phrase.
   if (track.pixels.empty() || step.seconds <= 0) return;
   const double motion =
       mouth_motion(track.pixels, glimpse_.take(frame, track.face.box, kFaceGrid, kPixelSpread));
@@ -126,9 +124,8 @@ std::vector<Face> FaceTracker::update(const Density* map, std::span<const Area> 
   });
 
   // The interest of the only one who talks is this much higher, and that of the others lower.
-  static const double kSpeechWeight = T(kSpeechWeight, 0.7);
-  static const double kQuiet =
-      T(kQuiet, 0.15);  // Below this much speech, differences count for little.
+  constexpr double kSpeechWeight = 0.7;
+  constexpr double kQuiet = 0.15;  // Below this much speech, differences count for little.
   constexpr double kFacingSeconds = 1;
   double liveliest = 0;
   for (const Track& track : tracks_) {
@@ -147,8 +144,8 @@ std::vector<Face> FaceTracker::update(const Density* map, std::span<const Area> 
         (2 * std::clamp(track.speech, 0.0, liveliest) - liveliest) / (liveliest + kQuiet);
     // A distant figure is watched for what it does, so its face counts for less.
     constexpr double kLeastNearness = 0.3;
-    static const double kDistant = T(kDistant, 0.05);
-    static const double kNear = T(kNear, 0.1);
+    constexpr double kDistant = 0.05;
+    constexpr double kNear = 0.1;
     const double size =
         std::sqrt(track.face.box.extent() / (map != nullptr ? map->area.extent() : 1));
     const double nearness = std::clamp((size - kDistant) / (kNear - kDistant), kLeastNearness, 1.0);

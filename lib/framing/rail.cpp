@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
 #include "framing/rail.h"
-#include "framing/tune.h"
 
 namespace saliency {
 namespace {
@@ -130,18 +129,17 @@ Rail::Head Rail::head_of(const Face& face, const Face* lead) const {
   begin = std::lerp(face_begin, begin, kept);
   end = std::lerp(face_end, end, kept);
 
-  static const double kLookingRoom = T(kLookingRoom, 0.07);  // For a profile.
-  constexpr double kRoomBelow = 0.15;  // Puts the eyes about a third of the way down.
+  constexpr double kLookingRoom = 0.07;  // For a profile.
+  constexpr double kRoomBelow = 0.15;    // Puts the eyes about a third of the way down.
   const double leeway = vertical_ ? kRoomBelow : kLookingRoom * face.facing;
   if (lead == nullptr) {
-    static const double kBystander =
-        T(kBystander, 0.4);  // More spares heads, and keeps less attention.
-    const double kWelcome = T(kWelcome, 0.2);
+    constexpr double kBystander = 0.3;  // More spares heads, and keeps less attention.
+    constexpr double kWelcome = 0.2;    // Of that, for having the head in, rather than out.
     const double weight = kBystander * ramp(face.interest, 0, kLeastInterest / 4);
     return {begin, end, weight, kWelcome * weight, leeway, false};
   }
-  static const double kLeadWorth = T(kLeadWorth, 0.7);  // It outweighs all else.
-  static const double kCompanionWorth = T(kCompanionWorth, 0.3);
+  constexpr double kLeadWorth = 1;  // As much as the whole map.
+  constexpr double kCompanionWorth = 0.3;
   // Heads from this share of the lead's size count, and from the second in full. Smaller ones are
   // in the background.
   constexpr double kSmall = 0.35;
@@ -159,7 +157,7 @@ double Rail::score_heads(std::span<const Head> heads, double start) const {
   constexpr double kSliver = 0.08;
   constexpr double kSliced = 0.25;
   constexpr double kNearlyWhole = 0.88;
-  static const double kSliceCost = T(kSliceCost, 0.35);
+  constexpr double kSliceCost = 0.35;
   double score = 0;
   double begin = end_;  // Of the group that is in the window.
   double end = begin_;
@@ -184,9 +182,9 @@ double Rail::score_heads(std::span<const Head> heads, double start) const {
 
   // Within kDeadZone windows of its place, the group is as good as centred, so it may sway. Beyond
   // that the cost grows to kOffCentreCost, which is less than that of slicing a head.
-  static const double kDeadZone = T(kDeadZone, 0.05);
-  static const double kHalfCostAt = T(kHalfCostAt, 0.16);
-  static const double kOffCentreCost = T(kOffCentreCost, 0.3);
+  constexpr double kDeadZone = 0.05;
+  constexpr double kHalfCostAt = 0.16;
+  constexpr double kOffCentreCost = 0.3;
   constexpr double kTieBreak = 0.02;
   const double spare = std::max(span_ - (end - begin), 0.0) / 2;
   const double wanted =
@@ -201,9 +199,6 @@ bool Rail::score(const Sighting& seen, int lead, Scores& scores) {
   const Face* leader = found != seen.faces.end() ? &*found : nullptr;
   scores.fill(0);
   if (seen.has_map) score_map(seen, scores);
-  // Beside a lead, the map decides among the framings that suit the heads about equally.
-  static const float kMapBesideLead = T(kMapBesideLead, 1);
-  for (float& score : scores) score *= leader != nullptr ? kMapBesideLead : 1;
   std::vector<Head> heads;
   for (const Face& face : seen.faces) {
     if (!face.box.intersection(bounds_).empty()) heads.push_back(head_of(face, leader));

@@ -5,7 +5,7 @@
 // - The lead's head is whole, and no other head is sliced.
 // - Others who fit are taken in, and the group is centred.
 // - A face has room on the side that it looks to, and lies in the upper part of the window.
-// - Without a lead, the window keeps the most attention, and its edges avoid subjects.
+// - Beyond that, the window keeps the most attention, and its edges avoid subjects.
 #pragma once
 
 #include "framing/sighting.h"

@@ -34,7 +34,8 @@ std::vector<std::string> values_for(GParamSpec* spec) {
   std::vector<std::string> values;
   if (G_IS_PARAM_SPEC_DOUBLE(spec)) {
     values = {fmt::format("{}", G_PARAM_SPEC_DOUBLE(spec)->maximum * 0.75)};
-  } else if (G_IS_PARAM_SPEC_UINT(spec) || G_IS_PARAM_SPEC_UINT64(spec)) {
+  } else if (G_IS_PARAM_SPEC_INT(spec) || G_IS_PARAM_SPEC_UINT(spec) ||
+             G_IS_PARAM_SPEC_UINT64(spec)) {
     values = {"5", "6"};
   } else if (G_IS_PARAM_SPEC_BOOLEAN(spec)) {
     values = {"false", "true"};
@@ -118,6 +119,8 @@ TEST(Lifecycle, PropertiesStatesAndModelsMayChangeWhilePlaying) {
       {"roi", "max-regions", {"1", "8"}},
       {"overlay", "mode", {"heatmap", "contour", "regions"}},
       {"crop", "aspect-ratio", {"9/16", "3/1"}},
+      {"crop", "height", {"0", "160"}},
+      {"crop", "layout", {"crop", "auto", "fit", "stack"}},
       {"crop", "look-ahead", {"0", "100000000"}},
       {"attach", "max-age", {"0", "1000000000"}}};
   const std::jthread meddler([&](const std::stop_token& stop) {

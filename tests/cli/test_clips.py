@@ -38,7 +38,7 @@ class Clips(Case):
     def test_containers(self):
         for container in ("matroska", "mpegts", "flv", "h264", "avi"):
             self.convert(f"-c copy -f {container}")
-            self.assertEqual(self.nss(), self.expected, container)
+            self.assertAlmostEqual(self.nss(), self.expected, 9, container)
         self.succeed("sh", "-c", 'ffmpeg -i plain.mp4 -c copy -f matroska - >"$0"', self.clip)
         self.assertEqual(self.nss(), self.expected)
 

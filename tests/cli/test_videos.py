@@ -85,7 +85,7 @@ class Videos(VideoCase):
             self.assertEqual(len(self.times("o.mp4")), 50)
 
     def test_what_would_come_out_wrong_is_refused(self):
-        self.flashes("part.ts", "-c:v", "libx264", seconds=1)
+        self.ffmpeg(*"-f lavfi -i testsrc2=s=320x180:d=1 -c:v libx264 -preset ultrafast part.ts".split())
         (self.folder / "joined.ts").write_bytes((self.folder / "part.ts").read_bytes() * 2)
         self.refuse("clock steps back", "gst-saliency", "reframe", "joined.ts", "-o", "o.mp4")
         self.ffmpeg("-i", "part.ts", "-frames:v", "1", "cover.jpg")

@@ -22,6 +22,14 @@ auto cells_of(AnyTensor& tensor) {
                        static_cast<Eigen::Index>(tensor.size.area()));
 }
 
+// Adds the derivative of a penalty on the square of each value's excess.
+void restrain(const Tensor& values, Tensor& gradient) {
+  constexpr float kLarge = 30;  // Several times what a healthy layer reaches.
+  constexpr float kWeight = 0.01F;
+  cells_of(gradient) +=
+      kWeight / static_cast<float>(values.size.area()) * (cells_of(values) - kLarge).max(0);
+}
+
 // The gradient of a maximum goes to the first cell that reaches it.
 void to_greatest_cells(const CellFilter& filter, const Tensor& source, const Tensor& own,
                        Tensor& to) {
@@ -234,7 +242,7 @@ void BackwardPass::through_factors(const Turn& turn) {
 
 void BackwardPass::run(const Network& network, const TransposedWeights& transposed,
                        ForwardPass& forward, std::span<const Planes> output_gradients,
-                       std::span<float> gradient, std::span<const int> stops) {
+                       std::span<float> gradient, std::span<const int> stops, bool restrained) {
   const Graph& graph = *network.graph();
   const auto count = static_cast<int>(graph.layers.size());
   gradients_.resize(count);
@@ -256,6 +264,8 @@ void BackwardPass::run(const Network& network, const TransposedWeights& transpos
   for (int i = count - 1; i >= 0; --i) {
     if (!graph.layers[i].learns || std::ranges::count(stops, i) > 0) continue;
     const Turn turn{network, forward, i, graph.layers[i], gradients_[i], gradient};
+    if (restrained && turn.layer.activation == Activation::kRelu)
+      restrain(forward.values(i), turn.own);
     through_activation_and_addends(turn);
     switch (turn.layer.operation) {
       case Operation::kConvolution:

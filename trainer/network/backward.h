@@ -19,10 +19,11 @@ class BackwardPass {
   /// Adds to `gradient` the loss's derivative by each parameter that is not fixed, at its
   /// learned_offset. `forward` has run `network` in training. `output_gradients` are the loss's
   /// derivatives by the graph's first outputs; some may be empty. Each convolution's gradients have
-  /// the precision of its kernel. Nothing passes back through the layers in `stops`.
+  /// the precision of its kernel. Nothing passes back through the layers in `stops`. With
+  /// `restrained`, the loss also grows with any rectified value that is very large.
   void run(const Network& network, const TransposedWeights& transposed, ForwardPass& forward,
            std::span<const Planes> output_gradients, std::span<float> gradient,
-           std::span<const int> stops = {});
+           std::span<const int> stops = {}, bool restrained = false);
 
  private:
   /// One layer's turn.

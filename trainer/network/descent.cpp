@@ -76,10 +76,15 @@ double Descent::add_gradient(const Example& example, const TransposedWeights& tr
   worker.forward.run(network_, worker.augmenter.inputs(), worker.alone, &random);
   worker.by_outputs.resize(spec.graph->outputs.size());
   worker.by_outputs.front().clear();
-  const double loss = add_map_loss(example, worker, gradient) + add_label_losses(example, worker);
+  const double map_part = add_map_loss(example, worker, gradient);
+  const double label_part = add_label_losses(example, worker);
+  // The map fixes only differences between the last layer's channels. Without planes to fix the
+  // rest, Muon's steps make those grow together until training diverges.
+  const bool restrained = label_part == 0 && !recipe_.backbone;
   worker.backward.run(network_, transposed, worker.forward, worker.by_outputs, gradient,
-                      worker.augmenter.moving() ? recipe_.clip_stops : std::span<const int>());
-  return loss;
+                      worker.augmenter.moving() ? recipe_.clip_stops : std::span<const int>(),
+                      restrained);
+  return map_part + label_part;
 }
 
 double Descent::take_step(int step, int steps) {
