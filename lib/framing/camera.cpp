@@ -96,11 +96,11 @@ void Camera::plan(const Horizon& horizon, double steadiness) {
 
 // Finds the goals with the highest sum of scores, less the costs of moving, by dynamic programming.
 void Camera::choose_goals(const Horizon& horizon, double steadiness) {
-  constexpr double kPanCost =
-      22;  // In units of steadiness. Less keeps more attention, with more turns.
+  // In units of steadiness. Less keeps more attention, with more turns.
+  constexpr double kPanCost = 22;
   constexpr double kFarCost = 4;         // A pan of a whole window costs this many short ones more.
   constexpr double kOnwardReach = 0.25;  // In windows. A goal within it is the same subject.
-  constexpr double kOnwardShare = 0.25;
+  constexpr double kOnwardShare = 0.25;  // Of the cost, for going on to such a goal.
   // The forecast stands in for what the horizon lacks of this time. More moves sooner for less.
   constexpr double kForecastSeconds = 1.5;
   constexpr double kLeastForecast = 0.5;
@@ -164,8 +164,8 @@ void Camera::choose_goals(const Horizon& horizon, double steadiness) {
 
 // Spreads each change of the goal over the time before it.
 void Camera::anticipate(const Horizon& horizon) {
-  constexpr double kRunUpSeconds =
-      0.8;  // For a move from rest. More is gentler, and leaves sooner.
+  // For a move from rest. More is gentler, and leaves sooner.
+  constexpr double kRunUpSeconds = 0.8;
   constexpr double kSamePanSeconds = 3;  // Changes one way within this time are joined.
   for (Cue& cue : cues_) cue.aim = rail_.start_of(cue.goal);
   int goal = goal_;

@@ -27,7 +27,7 @@ constexpr double kBelongs = 0.04;
 // The people in a frame who have this share of the main one's interest, and are not far behind
 // them. The most interesting come first.
 std::vector<Face> people_in(const Sighting& seen, double interest) {
-  constexpr double kSize = 0.55;
+  constexpr double kSize = 0.42;  // Of the main face. Less takes in the background.
   std::vector<Face> people = seen.faces;
   std::ranges::sort(people, std::greater(), &Face::interest);
   if (people.empty() || people.front().interest < kLeastInterest) return {};
