@@ -94,6 +94,45 @@ void FaceTracker::read_mouth(Track& track, const Frame& frame, Step step) {
   track.speech = std::lerp(track.speech, motion / step.seconds, pace(step, kSpeechSeconds));
 }
 
+void FaceTracker::read_facing(Track& track, const Frame& frame, Step step) {
+  constexpr double kFacingSeconds = 1;  // Shorter has the window follow each glance.
+  track.pixels = glimpse_.take(frame, track.face.box, kFaceGrid, kPixelSpread);
+  track.face.facing =
+      std::lerp(track.face.facing, facing_of(track.pixels), pace(step, kFacingSeconds));
+}
+
+bool FaceTracker::is_lost(const Track& track) {
+  // A detector may skip frames, and the plane may blink, for this long.
+  constexpr double kBlinkSeconds = 0.6;
+  // After that, a face is kept while it has this share of its old attention.
+  constexpr double kStillWatched = 0.5;
+  // It is not kept for longer than it was seen, within these seconds, so that a false one soon
+  // goes.
+  constexpr double kLeastKept = 0.15;
+  constexpr double kLongestKept = 4;
+  if (track.detected) return track.unseen > kBlinkSeconds;
+  return track.unseen > std::clamp(track.age - track.unseen, kLeastKept, kLongestKept) ||
+         (track.unseen > kBlinkSeconds && track.attention < kStillWatched * track.seen_attention);
+}
+
+// `liveliest` is the most speech of anyone who is watched.
+double FaceTracker::interest_of(const Track& track, double liveliest, const Area& picture) {
+  // The interest of the only one who talks is this much higher, and that of the others lower.
+  constexpr double kSpeechWeight = 0.7;
+  constexpr double kQuiet = 0.15;  // Below this much speech, differences count for little.
+  const double talking =
+      (2 * std::clamp(track.speech, 0.0, liveliest) - liveliest) / (liveliest + kQuiet);
+  // A distant figure is watched for what it does, so its face counts for less. Sizes are shares of
+  // the picture's side.
+  constexpr double kLeastNearness = 0.3;
+  constexpr double kDistant = 0.05;
+  constexpr double kNear = 0.1;
+  const double size = std::sqrt(track.face.box.extent() / picture.extent());
+  const double nearness = std::clamp((size - kDistant) / (kNear - kDistant), kLeastNearness, 1.0);
+  return track.attention * nearness * (1 + kSpeechWeight * talking) +
+         (track.detected ? 2 * kLeastInterest : 0);
+}
+
 std::vector<Face> FaceTracker::update(const Density* map, std::span<const Area> detected,
                                       const Frame* frame, Step step) {
   if (step.new_shot) tracks_.clear();
@@ -110,23 +149,8 @@ std::vector<Face> FaceTracker::update(const Density* map, std::span<const Area> 
   }
   for (Track& track : tracks_) weigh(track, map, step);
 
-  std::erase_if(tracks_, [](const Track& track) {
-    // A detector may skip frames, and the plane may blink, for this long.
-    constexpr double kBlinkSeconds = 0.6;
-    // After that, a face is kept while it has this share of its old attention. But it is not kept
-    // for longer than it was seen, so that a false one soon goes.
-    constexpr double kStillWatched = 0.5;
-    constexpr double kLongestUnseen = 4;
-    constexpr double kLeastKept = 0.15;
-    if (track.detected) return track.unseen > kBlinkSeconds;
-    return track.unseen > std::clamp(track.age - track.unseen, kLeastKept, kLongestUnseen) ||
-           (track.unseen > kBlinkSeconds && track.attention < kStillWatched * track.seen_attention);
-  });
+  std::erase_if(tracks_, is_lost);
 
-  // The interest of the only one who talks is this much higher, and that of the others lower.
-  constexpr double kSpeechWeight = 0.7;
-  constexpr double kQuiet = 0.15;  // Below this much speech, differences count for little.
-  constexpr double kFacingSeconds = 1;
   double liveliest = 0;
   for (const Track& track : tracks_) {
     if (track.unseen == 0 && track.attention > kLeastInterest)
@@ -135,22 +159,8 @@ std::vector<Face> FaceTracker::update(const Density* map, std::span<const Area> 
   std::vector<Face> faces;
   for (Track& track : tracks_) {
     track.pixels.clear();
-    if (frame != nullptr && track.unseen == 0) {
-      track.pixels = glimpse_.take(*frame, track.face.box, kFaceGrid, kPixelSpread);
-      track.face.facing =
-          std::lerp(track.face.facing, facing_of(track.pixels), pace(step, kFacingSeconds));
-    }
-    const double talking =
-        (2 * std::clamp(track.speech, 0.0, liveliest) - liveliest) / (liveliest + kQuiet);
-    // A distant figure is watched for what it does, so its face counts for less.
-    constexpr double kLeastNearness = 0.3;
-    constexpr double kDistant = 0.05;
-    constexpr double kNear = 0.1;
-    const double size =
-        std::sqrt(track.face.box.extent() / (map != nullptr ? map->area.extent() : 1));
-    const double nearness = std::clamp((size - kDistant) / (kNear - kDistant), kLeastNearness, 1.0);
-    track.face.interest = track.attention * nearness * (1 + kSpeechWeight * talking) +
-                          (track.detected ? 2 * kLeastInterest : 0);
+    if (frame != nullptr && track.unseen == 0) read_facing(track, *frame, step);
+    track.face.interest = interest_of(track, liveliest, map != nullptr ? map->area : Area{});
     faces.push_back(track.face);
   }
   return faces;

@@ -35,6 +35,9 @@ class FaceTracker {
   void match(std::vector<Area> boxes, bool detected, Step step);
   static void weigh(Track& track, const Density* map, Step step);
   void read_mouth(Track& track, const Frame& frame, Step step);
+  void read_facing(Track& track, const Frame& frame, Step step);
+  static bool is_lost(const Track& track);
+  static double interest_of(const Track& track, double liveliest, const Area& picture);
 
   std::vector<Track> tracks_;
   int last_id_ = 0;

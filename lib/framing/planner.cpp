@@ -18,10 +18,10 @@ constexpr double kSubtitlePause = 8;
 // other's head.
 std::pair<Rail, double> rail_for(const Area& head, const Area& other, const Room& room,
                                  Size frame) {
-  constexpr double kHeadsHigh = 2.3;  // The window's height: a head and shoulders.
-  constexpr double kLeastHeadsWide = 1.3;
-  constexpr double kClosest = 2.2;  // More makes distant people larger and softer.
-  constexpr double kHeadAt = 0.42;  // Its middle, as a share of the way down the window.
+  constexpr double kHeadsHigh = 2.3;    // The window's height: a head and shoulders.
+  constexpr double kLeastHeads = 1.25;  // Across it, and down it.
+  constexpr double kClosest = 2.2;      // More makes distant people larger and softer.
+  constexpr double kHeadAt = 0.42;      // Its middle, as a share of the way down the window.
   Area side = room.bounds;
   if (head.left < other.left) {
     side.right = std::max(other.left, head.right);
@@ -29,8 +29,13 @@ std::pair<Rail, double> rail_for(const Area& head, const Area& other, const Room
     side.left = std::min(other.right, head.left);
   }
   const Area largest = room.window({});
-  const double width = std::max(std::min(kHeadsHigh * head.height() * room.shape, side.width()),
-                                kLeastHeadsWide * head.width());
+  // It is narrowed until the head can be in its middle, which also keeps to one half of a split
+  // screen.
+  const double centred =
+      2 * std::min(head.middle().x - room.bounds.left, room.bounds.right - head.middle().x);
+  const double width =
+      std::max(std::min({kHeadsHigh * head.height() * room.shape, side.width(), centred}),
+               kLeastHeads * std::max(head.width(), head.height() * room.shape));
   const double zoom = std::clamp(largest.width() / width, 1.0, kClosest);
   const Area window = room.window(
       {head.middle().x, head.middle().y + (0.5 - kHeadAt) * largest.height() / zoom, zoom});

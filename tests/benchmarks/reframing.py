@@ -40,7 +40,8 @@ def thumbnails(paths, size, folder):
     text = "{}x{}".format(*size)
     for name in ("gst-saliency", "vips"):
         (folder / name).mkdir(exist_ok=True)
-    return {"gst-saliency": usage("gst-saliency", "thumbnail", *paths, "-o", folder / "gst-saliency",
+    return {"gst-saliency": usage("gst-saliency", "thumbnail", *paths, "-o",
+                                  folder / "gst-saliency",
                                   "--format=jpg", "--force", "--size", text)[0],
             "vips": usage("vipsthumbnail", *paths, "--smartcrop", "attention", "--size", text,
                           "-o", folder / "vips" / f"%s-{text}.jpg[Q=85,strip]")[0]}
@@ -70,7 +71,8 @@ def heads(options, folder):
     print("| Shape | Pictures | `thumbnail` | libvips |\n|---|---|---|---|")
     for shape, size in SIZES.items():
         fitting = [(path, picture, head) for path, picture, head in portraits
-                   if all(head[2:] - head[:2] <= np.multiply(size, min(np.divide(picture.size, size))))]
+                   if all(head[2:] - head[:2] <= np.multiply(size,
+                                                             min(np.divide(picture.size, size))))]
         shares = []
         for name in thumbnails([path for path, _, _ in fitting], size, folder):
             kept = []
@@ -90,7 +92,8 @@ def cost(options, folder):
         print(f"| {job} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |", flush=True)
 
     row("`thumbnail`, 256x256", *thumbnails(options.pictures[:200], (256, 256), folder).values())
-    for preset, size in (("medium", "1080x1920"), ("medium", "608x1080"), ("veryfast", "1080x1920")):
+    for preset, size in (("medium", "1080x1920"), ("medium", "608x1080"),
+                         ("veryfast", "1080x1920")):
         ours = usage("gst-saliency", "reframe", options.clip, "-o", folder / "o.mp4", "--force",
                      "--size", size, "--speed-preset", preset)
         theirs = usage("ffmpeg", "-y", "-i", options.clip, "-vf", f"crop=608:1080,scale={size}",
@@ -114,14 +117,16 @@ def length(options, folder):
             log = subprocess.run(["ffmpeg", "-copyts", "-ss", str(end - 2), "-i", folder / name,
                                   "-vf", "negate,blackdetect=0.5", "-af", "silencedetect=d=0.5",
                                   "-f", "null", "-"], capture_output=True, text=True).stderr
-            flash, beep = (float(log.split(word)[1].split()[0]) for word in ("black_start:", "silence_end:"))
+            flash, beep = (float(log.split(word)[1].split()[0])
+                           for word in ("black_start:", "silence_end:"))
             delays.append(beep - flash)
         print(f"| {minutes} | {memory:.0f} | {1000 * (delays[1] - delays[0]):.0f} |", flush=True)
 
 
 if __name__ == "__main__":
     jobs = {job.__name__: job for job in (heads, cost, length)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("pictures", nargs="*", type=Path, metavar="PICTURES")
     parser.add_argument("--yunet", type=Path, metavar="ONNX")

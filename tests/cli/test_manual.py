@@ -39,7 +39,8 @@ class Manual(Case):
                 self.assertNotIn("WARNING", result.stdout + result.stderr)
 
     def test_every_file_command_runs_and_keeps_the_sound(self):
-        self.succeed(*"ffmpeg -f lavfi -i testsrc2=s=320x180:r=5:d=1 -f lavfi -i sine=d=1 clip.mp4".split())
+        self.succeed(*"ffmpeg -f lavfi -i testsrc2=s=320x180:r=5:d=1 -f lavfi -i sine=d=1 "
+                     "clip.mp4".split())
         cv2.imwrite(str(self.folder / "photo.jpg"), dot_picture(40, 40))
         for name in ("../README", "commands", "reframing", "pipelines"):
             text = (ROOT / f"docs/{name}.md").read_text().replace("\\\n", "")
@@ -48,14 +49,17 @@ class Manual(Case):
             for line in lines:
                 self.succeed("bash", "-o", "pipefail", "-c", line + " -f" * line.startswith("gst-"))
         for output in ("vertical.mp4", "heat.mp4", "final.mp4", "piped.mp4"):
-            streams = json.loads(self.succeed("ffprobe", "-of", "json", "-show_streams", output).stdout)["streams"]
-            self.assertEqual([(s["codec_name"], round(float(s["duration"]), 1)) for s in streams], [("h264", 1), ("aac", 1)])
+            probed = self.succeed("ffprobe", "-of", "json", "-show_streams", output).stdout
+            self.assertEqual([(stream["codec_name"], round(float(stream["duration"]), 1))
+                              for stream in json.loads(probed)["streams"]],
+                             [("h264", 1), ("aac", 1)])
 
     def test_the_manual_s_plan_can_be_followed(self):
         plan, = re.findall(r"(?s)```json(.*?)```", (ROOT / "docs/reframing.md").read_text())
         (self.folder / "plan.json").write_text(plan)
         self.succeed(*"ffmpeg -f lavfi -i testsrc2=s=320x180:r=2:d=10 clip.mp4".split())
-        self.succeed(*"gst-saliency reframe clip.mp4 -o o.mp4 --plan plan.json --size 90x160".split())
+        self.succeed(*"gst-saliency reframe clip.mp4 -o o.mp4 --plan plan.json "
+                     "--size 90x160".split())
 
     def test_files_from_a_phone_come_out_upright(self):
         # Sky above and ground below, stored on its side.

@@ -17,12 +17,14 @@ class Pictures(VideoCase):
         exif.update({EXIF_ORIENTATION: 6, EXIF_CAMERA: "private"})
         profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
         stored.save(self.folder / "a b.JPG", exif=exif, icc_profile=profile)
-        self.succeed("gst-saliency", "thumbnail", "-o", "out", "--size", "512x200", "33x57", "a b.JPG")
+        self.succeed("gst-saliency", "thumbnail", "-o", "out", "--size", "512x200", "33x57",
+                     "a b.JPG")
         self.assertEqual(cv2.imread(str(self.folder / "out/a b-33x57.jpg")).shape, (57, 33, 3))
         banner = Image.open(self.folder / "out/a b-512x200.jpg")
         self.assertEqual(banner.info["icc_profile"], profile)
         self.assertNotIn(EXIF_CAMERA, banner.getexif())
-        fits = cv2.matchTemplate(np.array(upright.resize((512, 512))), np.array(banner), cv2.TM_CCOEFF_NORMED)
+        fits = cv2.matchTemplate(np.array(upright.resize((512, 512))), np.array(banner),
+                                 cv2.TM_CCOEFF_NORMED)
         self.assertGreater(fits.max(), 0.98)
         # The hair starts at row 15, and the chin is at 180.
         self.assertLess(fits.argmax(), 15)
@@ -44,13 +46,15 @@ class Pictures(VideoCase):
         (self.folder / "in/bad.jpg").write_text("no picture")
         (self.folder / "in/notes.txt").write_text("no picture")
         for command, made in (("thumbnail --size=20x20", ["a-20x20.png", "deep/a-20x20.jpg"]),
-                              ("heatmap", ["a.png", "deep/a.jpg"]), ("predict", ["a.png", "deep/a.png"])):
+                              ("heatmap", ["a.png", "deep/a.jpg"]),
+                              ("predict", ["a.png", "deep/a.png"])):
             # The second run does not take the first one's results for inputs.
             for _ in range(2):
                 self.refuse("in/bad.jpg: this is not a picture", "gst-saliency", *command.split(),
                             "in", "-o", "in/out", "--force")
-            found = [path for path in (self.folder / "in/out").rglob("*") if path.is_file()]
-            self.assertEqual(sorted(str(path.relative_to(self.folder / "in/out")) for path in found), made)
+            out = self.folder / "in/out"
+            found = [path for path in out.rglob("*") if path.is_file()]
+            self.assertEqual(sorted(str(path.relative_to(out)) for path in found), made)
             for path in found:
                 path.unlink()
 
@@ -79,7 +83,8 @@ class Pictures(VideoCase):
         densities = np.load(self.folder / "arrays/a.npy")
         self.assertEqual(densities.shape, (30, 36, 64))
         np.testing.assert_allclose(densities.mean((1, 2)), 1, atol=1e-4)
-        np.testing.assert_allclose(np.loadtxt(self.folder / "arrays/a.csv", delimiter=",", skiprows=1),
+        np.testing.assert_allclose(np.loadtxt(self.folder / "arrays/a.csv",
+                                              delimiter=",", skiprows=1),
                                    [(i, i / 30) for i in range(30)], atol=1e-3)
         self.assertEqual(len(list((self.folder / "pictures/a").iterdir())), 30)
         last = cv2.imread(str(self.folder / "pictures/a/000029.png"), cv2.IMREAD_UNCHANGED)

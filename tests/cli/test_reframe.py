@@ -30,7 +30,8 @@ def slide():
 
 def letterboxed(frame, subtitle):
     boxed = cv2.copyMakeBorder(frame, 60, 60, 0, 0, cv2.BORDER_CONSTANT)
-    cv2.putText(boxed, subtitle, (70, 458), cv2.FONT_HERSHEY_DUPLEX, 0.8, (0, 255, 255), 2, cv2.LINE_AA)
+    cv2.putText(boxed, subtitle, (70, 458), cv2.FONT_HERSHEY_DUPLEX, 0.8, (0, 255, 255), 2,
+                cv2.LINE_AA)
     return boxed
 
 
@@ -49,7 +50,8 @@ class Reframe(VideoCase):
         self.run_tool("reframe", *"film.mp4 --save-plan plan.json".split())
         shots = self.plan()["shots"]
         self.assertEqual([(shot["start"], shot["layout"], len(shot["keys"])) for shot in shots],
-                         [(0, "crop", 1), (2, "fit", 1), (4, "stack", 1), (6, "fit", 1), (8, "fit", 1)])
+                         [(0, "crop", 1), (2, "fit", 1), (4, "stack", 1),
+                          (6, "fit", 1), (8, "fit", 1)])
         self.assertAlmostEqual(shots[0]["keys"][0]["x"], 0.75, delta=0.04)
         self.assertLess(shots[2]["top"][0]["x"], 0.35)
         self.assertGreater(shots[2]["bottom"][0]["x"], 0.65)
@@ -69,7 +71,8 @@ class Reframe(VideoCase):
 
     def test_a_saved_plan_gives_the_same_video_and_an_edit_changes_one_shot(self):
         self.film(scene(0.75), slide(), scene(0.25))
-        self.run_tool("reframe", *"film.mp4 -o a.mp4 --aspect-ratio 1:1 --save-plan plan.json".split())
+        self.run_tool("reframe", *"film.mp4 -o a.mp4 --aspect-ratio 1:1 "
+                      "--save-plan plan.json".split())
         self.run_tool("reframe", *"film.mp4 -o b.mp4 --plan plan.json --model absent".split())
         np.testing.assert_array_equal(self.frames("b.mp4"), self.frames("a.mp4"))
 
@@ -87,9 +90,11 @@ class Reframe(VideoCase):
         self.film(scene(0.75), slide())
         self.run_tool("reframe", *"film.mp4 --save-plan plan.json".split())
         text = (self.folder / "plan.json").read_text()
-        for old, new, reason in (('"fit"', '"zoom"', 'edit.json: shot 2, at 2 s: "layout" is "zoom"'),
+        for old, new, reason in (('"fit"', '"zoom"',
+                                  'edit.json: shot 2, at 2 s: "layout" is "zoom"'),
                                  ('"fit",', '"fit"', "line 14"),
-                                 ('"height": 360, "last', '"height": 640, "last', "a video of 640x640"),
+                                 ('"height": 360, "last', '"height": 640, "last',
+                                  "a video of 640x640"),
                                  ("3.900", "30", "a video of 30.0 s")):
             (self.folder / "edit.json").write_text(text.replace(old, new))
             self.refuse(reason, *"gst-saliency reframe film.mp4 -o o.mp4 --plan edit.json".split())
@@ -102,7 +107,8 @@ class Reframe(VideoCase):
                      "x264enc pass=qual ! mp4mux ! filesink location=live.mp4".split())
         self.run_tool("reframe", *"film.mp4 -o o.mp4 --plan plan.json".split())
         self.assertEqual([shot["layout"] for shot in self.plan()["shots"]], ["crop", "fit"])
-        self.assertLess(np.abs(self.frames("o.mp4").astype(int) - self.frames("live.mp4")).mean(), 4)
+        difference = self.frames("o.mp4").astype(int) - self.frames("live.mp4")
+        self.assertLess(np.abs(difference).mean(), 4)
 
     def test_wrong_options_are_named(self):
         for option, reason in (("--size=1081x1920", "even"), ("--size=big", "1080x1920"),

@@ -54,15 +54,18 @@ class Videos(VideoCase):
                                            np.diff(self.times(source)), atol=0.004)
 
     def test_busy_trimmed_and_interlaced_video_keeps_every_frame(self):
-        self.ffmpeg(*"-f lavfi -i testsrc2=s=320x180:r=25:d=4 -f lavfi -i sine=d=4 -g 50 whole.mp4".split())
+        self.ffmpeg(*"-f lavfi -i testsrc2=s=320x180:r=25:d=4 -f lavfi -i sine=d=4 "
+                    "-g 50 whole.mp4".split())
         self.ffmpeg(*"-ss 1.8 -i whole.mp4 -t 1.2 -c copy trimmed.mp4".split())
         for order in "01":
-            self.ffmpeg(*f"-i whole.mp4 -t 1 -flags +ildct+ilme -top {order} fields{order}.mp4".split())
+            self.ffmpeg(*f"-i whole.mp4 -t 1 -flags +ildct+ilme -top {order} "
+                        f"fields{order}.mp4".split())
         for source, output in (("trimmed.mp4", "o.mp4"), ("trimmed.mp4", "o.webm"),
                                ("fields0.mp4", "o.mp4"), ("fields1.mp4", "o.mp4")):
             with self.subTest(source=source, output=output):
                 self.run_tool("reframe", source, "-o", output, "-f")
-                np.testing.assert_allclose(np.diff(self.times(output)), np.diff(self.times(source)), atol=0.004)
+                np.testing.assert_allclose(np.diff(self.times(output)), np.diff(self.times(source)),
+                                           atol=0.004)
 
     def test_brief_many_channelled_and_broadcast_sound_is_kept(self):
         for source, options, channels in (("brief.mp4", "-af atrim=end=0.3", 1),
@@ -70,22 +73,26 @@ class Videos(VideoCase):
                                           ("loas.ts", "-c:a aac -mpegts_flags latm", 1)):
             self.flashes(source, *options.split())
             self.run_tool("reframe", source, "-o", "o.mp4", "-f")
-            self.assertEqual([track["channels"] for track in self.streams("o.mp4", "a")], [channels])
+            self.assertEqual([track["channels"] for track in self.streams("o.mp4", "a")],
+                             [channels])
 
     def test_full_range_keeps_its_colours_and_a_new_shape_its_frames(self):
-        self.ffmpeg(*"-f lavfi -i color=0x20c040:s=320x180:d=0.2 -vf scale=out_color_matrix=bt709:out_range=pc,"
-                    "format=yuvj420p -colorspace bt709 -color_primaries bt709 -color_trc bt709 full.mp4".split())
+        self.ffmpeg(*"-f lavfi -i color=0x20c040:s=320x180:d=0.2 -vf scale=out_color_matrix=bt709:"
+                    "out_range=pc,format=yuvj420p -colorspace bt709 -color_primaries bt709 "
+                    "-color_trc bt709 full.mp4".split())
         self.run_tool("reframe", "full.mp4", "-o", "o.mp4")
         np.testing.assert_allclose(self.frames("o.mp4").mean((0, 1, 2)), (0x20, 0xC0, 0x40), atol=4)
         for name, size, start in (("wide.ts", "320x180", 0), ("narrow.ts", "240x180", 1)):
-            self.ffmpeg(*f"-f lavfi -i testsrc2=s={size}:d=1 -c:v libx264 -output_ts_offset {start} {name}".split())
-        (self.folder / "both.ts").write_bytes(b"".join((self.folder / name).read_bytes() for name in ("wide.ts", "narrow.ts")))
+            self.ffmpeg(*f"-f lavfi -i testsrc2=s={size}:d=1 -c:v libx264 "
+                        f"-output_ts_offset {start} {name}".split())
+        self.succeed("sh", "-c", "cat wide.ts narrow.ts >both.ts")
         for command in ("reframe", "heatmap"):
             self.run_tool(command, "both.ts", "-o", "o.mp4", "-f")
             self.assertEqual(len(self.times("o.mp4")), 50)
 
     def test_what_would_come_out_wrong_is_refused(self):
-        self.ffmpeg(*"-f lavfi -i testsrc2=s=320x180:d=1 -c:v libx264 -preset ultrafast part.ts".split())
+        self.ffmpeg(*"-f lavfi -i testsrc2=s=320x180:d=1 -c:v libx264 -preset ultrafast "
+                    "part.ts".split())
         (self.folder / "joined.ts").write_bytes((self.folder / "part.ts").read_bytes() * 2)
         self.refuse("clock steps back", "gst-saliency", "reframe", "joined.ts", "-o", "o.mp4")
         self.ffmpeg("-i", "part.ts", "-frames:v", "1", "cover.jpg")
@@ -101,8 +108,9 @@ class Videos(VideoCase):
         self.assertLess(written.index(b"moov"), written.index(b"mdat"))
 
     def test_turned_squeezed_interlaced_deep_and_hdr_video_looks_like_the_plain_one(self):
-        self.ffmpeg(*"-f lavfi -i smptehdbars=s=320x180:r=25:d=0.4 -vf eq=saturation=0.6:contrast=0.7,"
-                    "drawbox=x=200:y=40:w=40:h=40:c=0x806020:t=fill -crf 5 plain.mp4".split())
+        self.ffmpeg(*"-f lavfi -i smptehdbars=s=320x180:r=25:d=0.4 -vf eq=saturation=0.6:"
+                    "contrast=0.7,drawbox=x=200:y=40:w=40:h=40:c=0x806020:t=fill -crf 5 "
+                    "plain.mp4".split())
         hdr = "-vf zscale=tin=709:pin=709:min=709:t={}:p=2020:m=2020_ncl:npl=203,format=yuv420p10le"
         for name, options in (
                 ("stored", "-vf transpose=2"), ("squeezed", "-vf scale=240:180,setsar=4/3"),
@@ -112,7 +120,8 @@ class Videos(VideoCase):
         self.ffmpeg(*"-i stored.mp4 -c copy -metadata:s:v rotate=270 turned.mp4".split())
         (self.folder / "stored.mp4").unlink()
         sources = self.listing()
-        for command, options in (("reframe", "--size=180x320 --layout=fit"), ("heatmap", "--opacity=0")):
+        for command, options in (("reframe", "--size=180x320 --layout=fit"),
+                                 ("heatmap", "--opacity=0")):
             self.run_tool(command, *sources, "-o", command, *options.split())
             plain = self.frames(f"{command}/plain.mp4").astype(float)
             for source in sources:

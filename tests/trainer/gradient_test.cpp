@@ -50,11 +50,12 @@ class Problem {
     return sum;
   }
 
-  std::vector<float> gradient(Precision precision = Precision::kFloat) {
+  std::vector<float> gradient(Precision precision = Precision::kFloat, bool restrained = false) {
     const Network network(test.graph, test.parameters, precision);
     run(network);
     std::vector<float> all(test.graph->learned_count);
-    BackwardPass().run(network, transposed_weights(network, pool_), forward_, by_outputs_, all);
+    BackwardPass().run(network, transposed_weights(network, pool_), forward_, by_outputs_, all, {},
+                       restrained);
     return all;
   }
 
@@ -94,6 +95,23 @@ TEST(Gradient, OfEachLayer) {
       }
     }
   }
+}
+
+TEST(Gradient, RestraintPullsDownOnlyValuesThatAreVeryLarge) {
+  Dice dice;
+  Problem problem("map = conv a channels=2 activation=relu", dice);
+  const Layer& layer = problem.test.graph->layers.back();
+  const auto set = [&](const Parameter& parameter, size_t index, float value) {
+    problem.test.parameters[parameter.offset + index] = value;
+  };
+  for (size_t i = 0; i < layer.weights.size; ++i) set(layer.weights, i, 0);
+  set(layer.bias, 0, 20);
+  set(layer.bias, 1, 130);
+  const std::vector<float> free = problem.gradient();
+  const std::vector<float> restrained = problem.gradient(Precision::kFloat, true);
+  const size_t bias = layer.bias.learned_offset;
+  EXPECT_EQ(restrained[bias], free[bias]);
+  EXPECT_NEAR(restrained[bias + 1] - free[bias + 1], 0.01 * (130 - 30), 1e-3);
 }
 
 TEST(Gradient, InSixteenBitsIsCloseToThatInFloats) {
