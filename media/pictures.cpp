@@ -113,7 +113,7 @@ struct Decoded {
       throw InputError("this is not a picture");
     }
     const auto strict = [] { return vips::VImage::option()->set("fail_on", VIPS_FAIL_ON_ERROR); };
-    const vips::VImage image = vips::VImage::new_from_buffer(bytes, "", strict());
+    vips::VImage image = vips::VImage::new_from_buffer(bytes, "", strict());
     // Only the header has been read so far.
     if (std::max(image.width(), image.height()) > kMaxFrameSide) {
       throw InputError("the picture is {}x{}; the limit is {} pixels a side", image.width(),

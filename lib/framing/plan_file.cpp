@@ -31,6 +31,7 @@ std::string area_text(const Area& area) {
 
 std::string keys_text(const std::vector<Key>& keys) {
   std::vector<std::string> lines;
+  lines.reserve(keys.size());
   for (const auto& [time, view] : keys) {
     lines.push_back(
         fmt::format(R"({{"time": {:.3f}, "x": {:.4f}, "y": {:.4f}{}}})", time, view.x, view.y,

@@ -41,7 +41,7 @@ std::pair<Rail, double> rail_for(const Area& head, const Area& other, const Room
       {head.middle().x, head.middle().y + (0.5 - kHeadAt) * largest.height() / zoom, zoom});
   side = side.intersection(room.bounds);
   if (side.width() < window.width()) side = side.joined(window);
-  return {Rail(side, window, false, frame), zoom};
+  return {Rail(side, window, false, frame, true), zoom};
 }
 
 double largest_difference(const Area& a, const Area& b) {

@@ -34,15 +34,17 @@ struct Rail::Head {
   double begin;
   double end;
   double weight;  // From 0 to 1: how much it matters that it is not sliced.
+  bool joins;     // Whether it belongs to the group that is centred, if it is in the window.
   double worth;   // What having it in the window adds to the score.
   double leeway;  // The room that is wanted after it, in windows; before it if negative.
   bool leads;
 };
 
-Rail::Rail(const Area& bounds, const Area& window, bool vertical, Size frame)
+Rail::Rail(const Area& bounds, const Area& window, bool vertical, Size frame, bool alone)
     : bounds_(bounds),
       window_(window),
       vertical_(vertical),
+      alone_(alone),
       begin_(vertical ? bounds.top : bounds.left),
       end_(vertical ? bounds.bottom : bounds.right),
       span_(vertical ? window.height() : window.width()) {
@@ -136,20 +138,20 @@ Rail::Head Rail::head_of(const Face& face, const Face* lead) const {
     constexpr double kBystander = 0.3;  // More spares heads, and keeps less attention.
     constexpr double kWelcome = 0.2;    // Of that, for having the head in, rather than out.
     const double weight = kBystander * ramp(face.interest, 0, kLeastInterest / 4);
-    return {begin, end, weight, kWelcome * weight, leeway, false};
+    return {begin, end, weight, false, kWelcome * weight, leeway, false};
   }
   constexpr double kLeadWorth = 1;  // As much as the whole map.
-  constexpr double kCompanionWorth = 0.3;
+  if (&face == lead) return {begin, end, 1, true, kLeadWorth, leeway, true};
   // Heads from this share of the lead's size count, and from the second in full. Smaller ones are
   // in the background.
   constexpr double kSmall = 0.35;
   constexpr double kPeer = 0.6;
   const double weight = ramp(std::sqrt(face.box.extent() / lead->box.extent()), kSmall, kPeer) *
-                        (&face == lead ? 1 : ramp(face.interest, 0, kLeastInterest / 4));
-  const double worth = &face == lead
-                           ? kLeadWorth
-                           : kCompanionWorth * weight * ramp(face.interest, 0, kLeastInterest);
-  return {begin, end, weight, worth, leeway, &face == lead};
+                        ramp(face.interest, 0, kLeastInterest / 4);
+  // A face that few look at, as on a poster, is not worth leaving the lead off centre for.
+  constexpr double kCompanionWorth = 0.3;
+  const double company = weight * ramp(face.interest, kLeastInterest / 4, kLeastInterest);
+  return {begin, end, weight, company > 0, kCompanionWorth * company, leeway, false};
 }
 
 double Rail::score_heads(std::span<const Head> heads, double start) const {
@@ -172,7 +174,7 @@ double Rail::score_heads(std::span<const Head> heads, double start) const {
     score += head.worth * (head.leads ? shown * shown : whole) -
              kSliceCost * head.weight * ramp(shown, kSliver, kSliced) * (1 - whole);
     led |= head.leads;
-    if (!head.leads && (whole == 0 || head.weight < 0.5)) continue;
+    if (!head.leads && (whole == 0 || !head.joins)) continue;
     begin = std::min(begin, head.begin);
     end = std::max(end, head.end);
     leeway += head.leeway;
@@ -198,9 +200,11 @@ bool Rail::score(const Sighting& seen, int lead, Scores& scores) {
   const auto found = std::ranges::find(seen.faces, lead, &Face::id);
   const Face* leader = found != seen.faces.end() ? &*found : nullptr;
   scores.fill(0);
-  if (seen.has_map) score_map(seen, scores);
+  const bool only_lead = alone_ && leader != nullptr;
+  if (seen.has_map && !only_lead) score_map(seen, scores);
   std::vector<Head> heads;
   for (const Face& face : seen.faces) {
+    if (only_lead && &face != leader) continue;
     if (!face.box.intersection(bounds_).empty()) heads.push_back(head_of(face, leader));
   }
   if (!heads.empty()) {

@@ -21,8 +21,9 @@ class Rail {
   using Scores = std::array<float, kStops>;
 
   Rail() = default;
-  /// `window` slides within `bounds`, up and down if `vertical`, in a frame of this size.
-  Rail(const Area& bounds, const Area& window, bool vertical, Size frame);
+  /// `window` slides within `bounds`, up and down if `vertical`, in a frame of this size. A window
+  /// that is for one person `alone` heeds nothing else while it has them.
+  Rail(const Area& bounds, const Area& window, bool vertical, Size frame, bool alone = false);
 
   const Area& bounds() const { return bounds_; }
   bool vertical() const { return vertical_; }
@@ -49,6 +50,7 @@ class Rail {
   Area bounds_;
   Area window_;
   bool vertical_ = false;
+  bool alone_ = false;
   double begin_ = 0;  // The bounds along the rail.
   double end_ = 1;
   double span_ = 1;

@@ -48,13 +48,17 @@ bool fits(const Area& area, const Area& window) {
   return area.width() <= window.width() && area.height() <= window.height();
 }
 
-bool is_read(const Sighting& seen, const Area& window) {
+bool is_read(const Sighting& seen, const Room& room) {
   constexpr double kLeastAttention = 0.25;
   constexpr double kBesideFaces = 0.5;  // Of their interest. Less fits people who stand by a sign.
+  // The plane misses faint letters, and a window is not centred on text, so it needs this share of
+  // its size to spare on each side.
+  constexpr double kSpare = 0.2;
+  const Area text = Area{}.grown(kSpare, kSpare).placed_in(seen.text).intersection(room.bounds);
   double faces = 0;
   for (const Face& face : seen.faces) faces += face.interest;
   return seen.text_attention > std::max(kLeastAttention, kBesideFaces * faces) &&
-         !fits(seen.text, window);
+         !fits(text, room.window({}));
 }
 
 }  // namespace
@@ -139,7 +143,7 @@ Survey survey(const Horizon& horizon, const Room& room, const Shapes& shapes) {
     seconds += seen.step.seconds;
     std::vector<Face> people = people_in(seen, kMatters);
     const Area heads = heads_of(people);
-    if (is_read(seen, window)) {
+    if (is_read(seen, room)) {
       ++reading;
     } else if (people.size() >= 2 && !fits(heads.intersection(room.bounds), window)) {
       groups.push_back(heads_of(people_in(seen, kBelongs)));
