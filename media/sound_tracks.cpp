@@ -5,6 +5,7 @@
 #include <gst/audio/audio.h>
 
 #include "core/error.h"
+#include "media/tags.h"
 
 namespace saliency {
 
@@ -64,6 +65,7 @@ void SoundTracks::take(GstPad* pad) {
   const Owned<GstElement> bin = parse_bin(conversion(caps.get()) + kWaitingRoom);
   gst_bin_add(GST_BIN(pipeline_), bin.get());
   Track& track = tracks_.emplace_back();
+  filter_tags(pad_of(bin, "src").get());
   count_buffers(pad, track.read);
   count_buffers(pad_of(bin, "src").get(), track.written);
   const Owned<GstPad> inlet(gst_element_request_pad_simple(muxer_.get(), container_.sound_pads));

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "media/nameless_file.h"
 #include "media/sound_tracks.h"
+#include "media/tags.h"
 #include "media/tone_map_element.h"
 
 namespace saliency {
@@ -19,16 +20,14 @@ std::string video_encoder(const Container& container, const Encoding& encoding) 
         "speed-preset={}",
         std::lround(encoding.quality), encoding.speed_preset);
   }
-  // VP9's scale of 0 to 63 gives about x264's quality at this multiple. Its rate is only a ceiling.
+  // x264's scale of quality is stretched over VP9's, which ends at 63. The rate is only a ceiling.
   // vp9enc loses the frames that it has looked ahead at when the stream ends.
-  constexpr double kVp9Scale = 1.4;
-  constexpr long kVp9Worst = 63;
+  constexpr guint kMostThreads = 16;
+  constexpr double kVp9Scale = 1.25;
   return fmt::format(
       "vp9enc name=encoder lag-in-frames=0 end-usage=cq cq-level={} target-bitrate=200000000 "
-      "deadline=1000000 "
-      "cpu-used=4 row-mt=true threads={}",
-      std::min(std::lround(kVp9Scale * encoding.quality), kVp9Worst),
-      std::min(g_get_num_processors(), 16U));
+      "deadline=1000000 cpu-used=4 row-mt=true threads={}",
+      std::lround(kVp9Scale * encoding.quality), std::min(g_get_num_processors(), kMostThreads));
 }
 
 // Frames are turned and tone-mapped after the filter, which may have made them smaller.
@@ -48,19 +47,6 @@ std::string video_chain(const VideoFile& file, const Transcoding& how, const Con
   add(kWaitingRoom);
   add(fmt::format("{} name=muxer ! filesink name=output", container.muxer));
   return launch;
-}
-
-// Some releases of videoflip pass the tag on, and a player would then turn the frames again.
-GstPadProbeReturn drop_orientation(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) {
-  GstEvent* event = gst_pad_probe_info_get_event(info);
-  if (GST_EVENT_TYPE(event) != GST_EVENT_TAG) return GST_PAD_PROBE_OK;
-  GstTagList* tags = nullptr;
-  gst_event_parse_tag(event, &tags);
-  tags = gst_tag_list_copy(tags);
-  gst_tag_list_remove_tag(tags, GST_TAG_IMAGE_ORIENTATION);
-  gst_event_unref(event);
-  info->data = gst_event_new_tag(tags);
-  return GST_PAD_PROBE_OK;
 }
 
 // Under a prefix of their own, the plugins are not where GStreamer looks.
@@ -94,8 +80,7 @@ std::vector<std::string> transcode(const VideoFile& file, const Transcoding& how
                  samples->path().c_str(), nullptr);
   }
   const Owned<GstElement> encoder = decoding.child("encoder");
-  gst_pad_add_probe(pad_of(encoder, "sink").get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-                    drop_orientation, nullptr, nullptr);
+  filter_tags(pad_of(encoder, "sink").get());
   count_buffers(pad_of(encoder, "src").get(), written);
   if (how.prepare) how.prepare(decoding);
   pass.run(progress);

@@ -110,8 +110,7 @@ void VideoPass::run(const Progress& progress, const std::function<bool()>& poll)
     if (stepped_back_) {
       throw InputError(
           "its clock steps back near {:.1f} s, as where two recordings were joined; copy its "
-          "streams "
-          "into a new file first",
+          "streams into a new file first",
           seconds_done_.load());
     }
     progress(std::min(seconds_done_ * cadence_.rate / cadence_.frames, 1.0));

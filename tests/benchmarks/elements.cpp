@@ -61,7 +61,9 @@ void time_elements(const Footage& footage) {
         "lcksvdsaliency output=map", "lcksvdsaliency ! saliencyoverlay",
         "lcksvdsaliency ! saliencyoverlay mode=spotlight",
         "lcksvdsaliency ! saliencyoverlay mode=contour",
-        "lcksvdsaliency ! saliencyroi ! saliencycrop", "manifoldsaliency",
+        "lcksvdsaliency ! saliencyroi ! saliencycrop",
+        "lcksvdsaliency ! saliencycrop width=1080 height=1920",
+        "lcksvdsaliency ! saliencycrop width=1080 height=1920 layout=fit", "manifoldsaliency",
         "manifoldsaliency model=paper", "lcksvdsaliency model=paper"}) {
     print_row(fmt::format("`{}`", launch), launch, usual, footage);
   }
