@@ -102,10 +102,10 @@ class Videos(VideoCase):
         self.refuse("16 or more", *"gst-saliency reframe part.ts -o o.mp4 --size 14x14".split())
 
     def test_the_title_is_kept_and_the_place_is_not(self):
-        self.flashes("a.mp4", "-metadata", "title=Holiday", "-metadata", "location=+52.37+004.89/",
-                     seconds=1)
-        self.assertIn("52.3", str(self.probe("a.mp4", "-show_format")))
-        self.run_tool("reframe", "a.mp4", "-o", "o.mp4")
+        self.flashes("a.3gp", *"-c:v libx264 -c:a aac -metadata title=Holiday "
+                     "-metadata location=+52.37+004.89/".split(), seconds=1)
+        self.assertIn("52.3", str(self.probe("a.3gp", "-show_format")))
+        self.run_tool("reframe", "a.3gp", "-o", "o.mp4")
         self.assertIn("Holiday", str(self.probe("o.mp4", "-show_format")))
         self.assertNotRegex((self.folder / "o.mp4").read_bytes(), rb"loci|\xa9xyz|GPS")
 
