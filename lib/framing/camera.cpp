@@ -111,11 +111,16 @@ void Camera::choose_goals(const Horizon& horizon, double steadiness) {
     return steadiness * kPanCost * (1 + kFarCost * std::pow(std::min(distance, 1.0), 2));
   };
   const MoveCosts pans(rail_, pan_cost);
+  // The map's scores differ less from stop to stop than a face's, so its moves are cheaper.
+  constexpr double kMapShare = 0.55;
+  const MoveCosts pans_by_map(rail_,
+                              [&](double distance) { return kMapShare * pan_cost(distance); });
   // A cut to a face is as cheap as any move, or it would be replaced by several pans.
   const MoveCosts to_a_face(
       rail_, [&](double distance) { return pan_cost(distance > kCutDistance ? 0 : distance); });
   const auto costs_at = [&](const Cue& cue) -> const MoveCosts& {
-    return cue.new_subject && cue.lead.face != 0 ? to_a_face : pans;
+    if (cue.lead.face == 0) return pans_by_map;
+    return cue.new_subject ? to_a_face : pans;
   };
 
   Forecast forecast = forecast_;
