@@ -115,8 +115,9 @@ def length(options, folder):
         delays = []
         for name in ("long.mp4", "o.mp4"):
             log = subprocess.run(["ffmpeg", "-copyts", "-ss", str(end - 2), "-i", folder / name,
-                                  "-vf", "negate,blackdetect=0.5", "-af", "silencedetect=d=0.5",
-                                  "-f", "null", "-"], capture_output=True, text=True).stderr
+                                  "-vf", "negate,blackdetect=0.5:pix_th=0.35",
+                                  "-af", "silencedetect=d=0.5", "-f", "null", "-"],
+                                 capture_output=True, text=True).stderr
             flash, beep = (float(log.split(word)[1].split()[0])
                            for word in ("black_start:", "silence_end:"))
             delays.append(beep - flash)
