@@ -13,12 +13,12 @@ namespace saliency {
 struct CropOptions {
   double max_speed = 0.8;         ///< In lengths of the frame's free side a second.
   double max_acceleration = 2.5;  ///< In those a second, each second.
-  /// How much attention, as a share of the map times seconds, is lost before the window moves.
+  /// How much a move must gain to be made. More holds the window still for longer.
   double steadiness = 0.003;
 };
 
 /// Places the largest window of an aspect ratio as a camera operator would: it holds still while it
-/// can, eases when it must, and jumps only at cuts.
+/// can, eases when it must, and jumps only at cuts and to a distant new subject.
 ///
 /// Each frame is observed and later placed, in the same order. The frames that have been observed
 /// and not yet placed are the look-ahead.
@@ -31,7 +31,7 @@ class SALIENCY_API Cropper {
   Cropper(Cropper&& other) noexcept;
   Cropper& operator=(Cropper&& other) noexcept;
 
-  /// `faces` are kept in the window where they fit.
+  /// The window is composed around `faces`, or without any around those on the map's own plane.
   void observe(const Map& map, std::span<const Area> faces = {});
 
   /// The window of the oldest frame not yet placed, in stored pixels and with an even corner.
