@@ -26,10 +26,8 @@ class ClipReader::Decoder {
       decode();
     }
     if (!mapped_) {
-      GstVideoInfo info;
-      if (!gst::read_caps(gst_sample_get_caps(shown_.get()), info))
-        throw InputError("its format cannot be read");
-      mapped_.emplace(gst_sample_get_buffer(shown_.get()), info, GST_MAP_READ, orientation_);
+      mapped_.emplace(gst_sample_get_buffer(shown_.get()), info_of(shown_.get()), GST_MAP_READ,
+                      orientation_);
     }
     return tick_ <= coming_tick_ + 0.5;
   }
@@ -48,10 +46,7 @@ class ClipReader::Decoder {
     coming_ = source_.emplace(path, ClipSource::Output::kFrames).pull();
     if (source_->skipped_frames())
       coming_ = source_.emplace(path, ClipSource::Output::kFrames, kThreadsForOpenGop).pull();
-    if (!coming_) {
-      throw InputError("it has no frame that can be decoded{}{}",
-                       source_->failure().empty() ? "" : ": ", source_->failure());
-    }
+    if (!coming_) source_->refuse_as_frameless();
     orientation_ = source_->orientation();
     timeline_.emplace(1 / cadence_.rate, source_->is_broadcast());
     time_coming_frame();

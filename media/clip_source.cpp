@@ -40,6 +40,13 @@ GstPadProbeReturn note_end(GstPad* pad, GstPadProbeInfo* info, gpointer reached)
 
 }  // namespace
 
+GstVideoInfo info_of(GstSample* sample) {
+  GstVideoInfo info;
+  if (!gst::read_caps(gst_sample_get_caps(sample), info))
+    throw InputError("its format cannot be read");
+  return info;
+}
+
 Decoding::Options ClipSource::options_for(int threads) {
   if (output_ == Output::kFrames)
     return {.launch = "videoconvert name=video ! appsink name=sink sync=false max-buffers=2",
@@ -94,6 +101,11 @@ Owned<GstSample> ClipSource::pull() {
     }
   }
   return {};
+}
+
+void ClipSource::refuse_as_frameless() const {
+  throw InputError("it has no frame that can be decoded{}{}", failure_.empty() ? "" : ": ",
+                   failure_);
 }
 
 Orientation ClipSource::orientation() const {

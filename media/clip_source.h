@@ -14,6 +14,9 @@
 
 namespace saliency {
 
+/// The format of a decoded sample. Throws Error.
+GstVideoInfo info_of(GstSample* sample);
+
 /// A GStreamer pipeline that gives the first video stream of a local file, sample by sample.
 class ClipSource {
  public:
@@ -29,6 +32,8 @@ class ClipSource {
   /// Null at the end, and after an error, which failure() then gives.
   gst::Owned<GstSample> pull();
   const std::string& failure() const { return failure_; }
+  /// Throws the Error for a clip whose first pull() gave nothing.
+  [[noreturn]] void refuse_as_frameless() const;
   /// Whether a decoder has had to guess part of a picture. It runs a few frames ahead of pull().
   bool concealed() const { return decoding_.findings().concealed; }
   /// Whether frames at the start were left out because they could not be decoded in full.

@@ -16,13 +16,6 @@ using gst::Owned;
 
 constexpr GstClockTime kPollPeriod = 50 * GST_MSECOND;
 
-GstVideoInfo info_of(GstSample* sample) {
-  GstVideoInfo info;
-  if (!gst::read_caps(gst_sample_get_caps(sample), info))
-    throw InputError("its format cannot be read");
-  return info;
-}
-
 Decoding::Options on_all_processors(Decoding::Options options) {
   // gst-libav needs two threads to start at an open GOP of H.264; see ClipReader.
   options.threads = g_get_num_processors() > 1 ? 0 : 2;
@@ -39,9 +32,7 @@ VideoFile VideoFile::open(const std::filesystem::path& path) {
   naming(path.string(), [&] {
     ClipSource source(path, ClipSource::Output::kFrames);
     const Owned<GstSample> sample = source.pull();
-    if (!sample)
-      throw InputError("it has no frame that can be decoded{}{}",
-                       source.failure().empty() ? "" : ": ", source.failure());
+    if (!sample) source.refuse_as_frameless();
     const GstVideoInfo info = info_of(sample.get());
     file.layout = gst::MappedFrame(gst_sample_get_buffer(sample.get()), info, GST_MAP_READ,
                                    source.orientation())

@@ -20,17 +20,16 @@ struct CropScores {
 // Returns the window that saliencycrop would choose for each of the clip's frames.
 std::vector<Rect> follow(const Stimulus& clip, Size window, FrameAnalyser& analyser,
                          const CropOptions& options, double look_ahead) {
-  std::optional<WindowFinder> finder;
+  WindowFinder finder(clip.size, window);
   std::vector<Rect> windows;
   StreamClock clock;
   ShotFollower shots;
   analyse_clip(clip, analyser, [&](int index, const Frame& frame, const Density& density) {
-    if (!finder) finder.emplace(clip.size, window);
-    finder->observe(&density, {}, shots.next(&density, clock.tick(index / clip.rate)), &frame);
-    if (index + 1 > look_ahead * clip.rate) windows.push_back(finder->place(options));
+    finder.observe(&density, {}, shots.next(&density, clock.tick(index / clip.rate)), &frame);
+    if (index + 1 > look_ahead * clip.rate) windows.push_back(finder.place(options));
     return true;
   });
-  while (finder && finder->waiting() > 0) windows.push_back(finder->place(options));
+  while (finder.waiting() > 0) windows.push_back(finder.place(options));
   return windows;
 }
 

@@ -9,10 +9,10 @@
 namespace saliency {
 namespace {
 
-void read_text(const Density& map, Sighting& sighting) {
+void read_text(const Density& map, std::span<const Patch> text, Sighting& sighting) {
   constexpr double kLeastRead = 0.01;  // Text with less of the attention is scenery.
   constexpr double kBlur = 0.02;       // How far a map spreads beyond text.
-  for (const Patch& patch : find_patches(map.labels[kText], map.area)) {
+  for (const Patch& patch : text) {
     const double share = attention_in(map, patch.box.grown(kBlur, kBlur)).share;
     if (share < kLeastRead || !patch.box.intersection(sighting.subtitles).empty()) continue;
     sighting.text = sighting.text.joined(patch.box);
@@ -42,9 +42,10 @@ Sighting Spotter::spot(const Evidence& evidence, Step step, Wanted wanted) {
     sighting.picture = map->area.intersection({});
     read_profiles(*map, sighting);
     if (wanted.text) {
+      const std::vector<Patch> text = find_patches(map->labels[kText], map->area);
       if (evidence.frame != nullptr)
-        sighting.subtitles = find_subtitles(*evidence.frame, *map, glimpse_);
-      read_text(*map, sighting);
+        sighting.subtitles = find_subtitles(*evidence.frame, sighting.picture, text, glimpse_);
+      read_text(*map, text, sighting);
     }
   }
   if (wanted.faces) {

@@ -2,8 +2,6 @@
 
 #include "framing/subtitles.h"
 
-#include "framing/patches.h"
-
 namespace saliency {
 namespace {
 
@@ -44,8 +42,8 @@ bool lies_as_subtitles_do(const Area& text, const Area& picture) {
 
 }  // namespace
 
-Area find_subtitles(const Frame& frame, const Density& map, Glimpse& glimpse) {
-  const Area picture = map.area.intersection({});
+Area find_subtitles(const Frame& frame, const Area& picture, std::span<const Patch> patches,
+                    Glimpse& glimpse) {
   const double highest = std::lerp(picture.top, picture.bottom, kHighest);
   Area found = kNoArea;
   const auto add = [&](const Area& text) {
@@ -54,7 +52,7 @@ Area find_subtitles(const Frame& frame, const Density& map, Glimpse& glimpse) {
   // The plane may miss the gap between two words, or the last letter of one.
   constexpr double kPlaneSlack = 0.03;
   Area on_picture = kNoArea;
-  for (const Patch& patch : find_patches(map.labels[kText], map.area)) {
+  for (const Patch& patch : patches) {
     if (patch.box.top < highest) continue;
     const Area text = strokes_in(frame, patch.box.grown(kPlaneSlack, 0).intersection({}), glimpse);
     add(text);

@@ -157,8 +157,8 @@ Survey survey(const Horizon& horizon, const Room& room, const Shapes& shapes) {
 
   Survey result{.part = room.bounds};
   const auto frames = std::ssize(horizon.frames);
-  constexpr int kRarely =
-      5;  // Two people who are there in fewer than one frame of this are no pair.
+  // Two people who are there in fewer than one frame of this many are no pair.
+  constexpr int kRarely = 5;
   if (std::ssize(pairs[0]) * kRarely >= frames)
     result.pair = {typical(pairs[0], 0.5), typical(pairs[1], 0.5)};
   constexpr double kLeastSeconds = 1.5;
