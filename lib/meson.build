@@ -32,7 +32,7 @@ lib_modules = {
   'framing': ['camera', 'casting', 'composer', 'composition', 'face_cues', 'face_tracker',
               'patches', 'plan', 'plan_file', 'plan_recorder', 'planner', 'rail', 'spotter',
               'subtitles', 'survey'],
-  'importance': ['qp_offsets'],
+  'importance': ['contrast', 'offset_grid', 'qp_offsets'],
   'drawing': ['blender', 'colormap', 'gray_painter', 'overlay_painter'],
 }
 lib_sources = []

@@ -14,16 +14,25 @@
 namespace saliency {
 namespace {
 
+using enum VideoCodec;
+constexpr std::array kAllSteered{kH264, kH265, kAv1};
+constexpr std::array kMpeg{kH264, kH265};
+constexpr std::array kWeb{kVp9, kAv1};
+
 constexpr std::array kContainers{
-    Container{".mp4", "mp4mux", "audio_%u", true, "avenc_aac"},
-    Container{".m4v", "mp4mux", "audio_%u", true, "avenc_aac"},
-    Container{".mov", "qtmux", "audio_%u", true, "avenc_aac"},
-    Container{".mkv", "matroskamux", "audio_%u", true, "avenc_aac"},
-    Container{".webm", "webmmux", "audio_%u", false, "opusenc"},
-    Container{".ts", "mpegtsmux", "sink_%d", true, "avenc_aac"},
+    Container{".mp4", "mp4mux", "audio_%u", kAllSteered, "avenc_aac"},
+    Container{".m4v", "mp4mux", "audio_%u", kAllSteered, "avenc_aac"},
+    Container{".mov", "qtmux", "audio_%u", kMpeg, "avenc_aac"},
+    Container{".mkv", "matroskamux", "audio_%u", kAllSteered, "avenc_aac"},
+    Container{".webm", "webmmux", "audio_%u", kWeb, "opusenc"},
+    Container{".ts", "mpegtsmux", "sink_%d", kMpeg, "avenc_aac"},
 };
 
 }  // namespace
+
+bool Container::takes(VideoCodec codec) const {
+  return std::ranges::count(codecs, codec) > 0;
+}
 
 const Container* Container::find(const std::filesystem::path& path) {
   const auto* found =

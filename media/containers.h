@@ -3,7 +3,10 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string_view>
+
+#include "media/video_codecs.h"
 
 namespace saliency {
 
@@ -11,10 +14,11 @@ namespace saliency {
 struct Container {
   std::string_view extension;
   const char* muxer;
-  const char* sound_pads;     ///< The name of the muxer's template for sound.
-  bool takes_h264;            ///< Else its video is VP9.
-  const char* sound_encoder;  ///< For a track that it cannot take as it is.
+  const char* sound_pads;              ///< The name of the muxer's template for sound.
+  std::span<const VideoCodec> codecs;  ///< The usual one first.
+  const char* sound_encoder;           ///< For a track that it cannot take as it is.
 
+  bool takes(VideoCodec codec) const;
   /// Whether its index is written first, so that it plays before it has downloaded.
   bool starts_fast() const {
     return std::string_view(muxer) == "mp4mux" || std::string_view(muxer) == "qtmux";

@@ -2,6 +2,8 @@
 
 #include "media/transcode.h"
 
+#include <dirent.h>
+
 #include "core/error.h"
 #include "media/nameless_file.h"
 #include "media/sound_tracks.h"
@@ -13,40 +15,38 @@ namespace {
 
 using gst::Owned;
 
-std::string video_encoder(const Container& container, const Encoding& encoding) {
-  if (container.takes_h264) {
-    return fmt::format(
-        "saliencyx264enc name=encoder strength=0 pass=qual vbv-buf-capacity=0 quantizer={} "
-        "speed-preset={}",
-        std::lround(encoding.quality), encoding.speed_preset);
-  }
-  // x264's scale of quality is stretched over VP9's, which ends at 63. The rate is only a ceiling.
-  // vp9enc loses the frames that it has looked ahead at when the stream ends.
-  constexpr guint kMostThreads = 16;
-  constexpr double kVp9Scale = 1.25;
-  return fmt::format(
-      "vp9enc name=encoder lag-in-frames=0 end-usage=cq cq-level={} target-bitrate=200000000 "
-      "deadline=1000000 cpu-used=4 row-mt=true threads={}",
-      std::lround(kVp9Scale * encoding.quality), std::min(g_get_num_processors(), kMostThreads));
-}
+struct CloseFolder {
+  void operator()(DIR* folder) const { closedir(folder); }
+};
 
-// Frames are turned and tone-mapped after the filter, which may have made them smaller.
-std::string video_chain(const VideoFile& file, const Transcoding& how, const Container& container) {
+// The share of the time that the first of two passes takes.
+constexpr double kFirstPassShare = 0.35;
+
+// Up to the encoder. Frames are turned and tone-mapped after the filter, which may have made them
+// smaller.
+std::string picture_chain(const VideoFile& file, const Transcoding& how) {
   const Colorimetry& colours = file.layout.colorimetry;
+  const bool deep = facts_of(how.encoding.codec).keeps_depth && file.layout.format->depth > 8;
   std::string launch = "videoconvert name=video";
   const auto add = [&](std::string_view element) { launch += fmt::format(" ! {}", element); };
   // The methods that look at other frames repeat some, and change their times.
   if (file.may_be_interlaced) add("deinterlace fields=top method=linear ! videoconvert");
   add(how.filter);
-  if (colours.transfer != Transfer::kSdr || colours.bt2020_primaries)
+  if (!deep && (colours.transfer != Transfer::kSdr || colours.bt2020_primaries))
     add(fmt::format("videoconvert ! {}", tone_map_element()));
-  add("videoconvert ! video/x-raw,format=I420");
+  add(fmt::format("videoconvert ! video/x-raw,format={}", deep ? "I420_10LE" : "I420"));
   if (file.layout.orientation != Orientation{}) add("videoflip video-direction=auto");
+  if (!how.analyser.empty()) add(how.analyser);
   add("queue max-size-buffers=2");
-  add(video_encoder(container, how.encoding));
-  add(kWaitingRoom);
-  add(fmt::format("{} name=muxer ! filesink name=output", container.muxer));
   return launch;
+}
+
+void run_first_pass(const VideoFile& file, const Transcoding& how, const std::string& statistics,
+                    const Progress& progress) {
+  VideoPass pass(file, {.launch = fmt::format("{} ! {} ! fakesink", picture_chain(file, how),
+                                              encoder_launch(how.encoding, 1, statistics))});
+  if (how.prepare) how.prepare(pass.decoding());
+  pass.run([&](double share) { progress(kFirstPassShare * share); });
 }
 
 // Under a prefix of their own, the plugins are not where GStreamer looks.
@@ -57,19 +57,38 @@ void find_own_plugins() {
 
 }  // namespace
 
+void require_encoder(VideoCodec codec) {
+  gst_init(nullptr, nullptr);
+  find_own_plugins();
+  const CodecFacts& facts = facts_of(codec);
+  if (!Owned<GstElementFactory>(gst_element_factory_find(facts.encoder)))
+    throw InputError("cannot write {} without {}; install {}", facts.name, facts.encoder,
+                     facts.remedy);
+}
+
 std::vector<std::string> transcode(const VideoFile& file, const Transcoding& how,
                                    const Container& container, const std::filesystem::path& output,
                                    const Progress& progress) {
-  find_own_plugins();
+  require_encoder(how.encoding.codec);
+  // The encoders get the folder by descriptor, so that nothing in its name has a meaning to them.
+  const std::unique_ptr<DIR, CloseFolder> folder(opendir(absolute(output).parent_path().c_str()));
+  if (!folder) throw InputError("cannot open the output's folder: {}", g_strerror(errno));
+  const std::string statistics = fmt::format("/dev/fd/{}/statistics", dirfd(folder.get()));
+  const double done = how.encoding.has_two_passes() ? kFirstPassShare : 0;
+  if (done > 0) run_first_pass(file, how, statistics, progress);
+
   std::optional<NamelessFile> samples;
   std::atomic<int64_t> written = 0;
   SoundTracks tracks(container);
-  VideoPass pass(file, {.launch = video_chain(file, how, container),
-                        .decodes_sound = [&](const GstCaps* caps) { return !tracks.copies(caps); },
-                        .take_stream =
-                            [&](GstPad* pad, bool is_the_video) {
-                              if (!is_the_video) tracks.take(pad);
-                            }});
+  VideoPass pass(
+      file, {.launch = fmt::format(
+                 "{} ! {} ! {} ! {} name=muxer ! filesink name=output", picture_chain(file, how),
+                 encoder_launch(how.encoding, 2, statistics), kWaitingRoom, container.muxer),
+             .decodes_sound = [&](const GstCaps* caps) { return !tracks.copies(caps); },
+             .take_stream =
+                 [&](GstPad* pad, bool is_the_video) {
+                   if (!is_the_video) tracks.take(pad);
+                 }});
   Decoding& decoding = pass.decoding();
   tracks.attach(decoding);
   g_object_set(decoding.child("output").get(), "location", output.c_str(), nullptr);
@@ -83,7 +102,7 @@ std::vector<std::string> transcode(const VideoFile& file, const Transcoding& how
   filter_tags(pad_of(encoder, "sink").get());
   count_buffers(pad_of(encoder, "src").get(), written);
   if (how.prepare) how.prepare(decoding);
-  pass.run(progress);
+  pass.run([&](double share) { progress(done + (1 - done) * share); });
   if (written != pass.frames())
     throw InputError("GStreamer has made {} frames of its {}", written.load(), pass.frames());
   std::vector<std::string> left_out = tracks.finish();

@@ -1,10 +1,10 @@
 have_plugins = gst_deps[0].found() and gst_deps[1].found() and gst_deps[2].found()
-have_x264 = false
+encoders = []
 if not have_plugins
   subdir_done()
 endif
 
-# One library registers the meta for both plugins and for applications.
+# One library registers the meta for all the plugins and for applications.
 libgstsaliency = shared_library('gstsaliency-' + api_version, 'meta/geometry.cpp', 'meta/meta.cpp',
   include_directories: 'meta',
   dependencies: gst_deps,
@@ -63,20 +63,39 @@ plugins = [shared_module('gstsaliency',
 install_data('presets/GstLcksvdSaliency.prs', 'presets/GstManifoldSaliency.prs',
   'presets/GstSaliencyCrop.prs', 'presets/GstSaliencyOverlay.prs', install_dir: preset_dir)
 
-x264_dep = dependency('x264', version: '>= 0.161', include_type: 'system',
-                      required: get_option('x264'))
-pbutils_dep = dependency('gstreamer-pbutils-1.0', include_type: 'system',
-                         required: get_option('x264'))
-have_x264 = x264_dep.found() and pbutils_dep.found()
-if have_x264
-  install_data('presets/GstSaliencyX264Enc.prs', install_dir: preset_dir)
-  plugins += shared_module('gstsaliencyx264',
-    'x264/captions.cpp', 'x264/element.cpp', 'x264/encoder.cpp', 'x264/negotiation.cpp',
-    'x264/parameters.cpp',
+# Each encoder is a plugin of its own, since it needs its library and takes on that one's licence.
+pbutils_dep = dependency('gstreamer-pbutils-1.0', include_type: 'system')
+libencoder = static_library('encoder', 'encoder/class.cpp', 'encoder/element.cpp',
+  'encoder/negotiation.cpp', 'encoder/settings.cpp',
+  build_by_default: false,
+  dependencies: common_dep,
+  gnu_symbol_visibility: 'hidden')
+foreach name, encoder : {
+  'x264': {'package': 'x264', 'version': '0.161', 'type': 'X264',
+           'modules': ['captions', 'negotiation', 'properties']},
+  'x265': {'package': 'x265', 'version': '3.5', 'type': 'X265', 'modules': []},
+  'svtav1': {'package': 'SvtAv1Enc', 'version': '1.6', 'type': 'SvtAv1', 
+             'modules': ['codec_data', 'segments']},
+}
+  library_dep = dependency(encoder['package'], version: '>= ' + encoder['version'],
+                           include_type: 'system', required: get_option(name))
+  if not library_dep.found()
+    message('saliency@0@enc is left out; it needs @1@ @2@ or later'.format(
+      name, encoder['package'], encoder['version']))
+    continue
+  endif
+  encoders += name
+  sources = []
+  foreach module : ['element', 'encoder', 'parameters'] + encoder['modules']
+    sources += name / module + '.cpp'
+  endforeach
+  install_data('presets/GstSaliency@0@Enc.prs'.format(encoder['type']), install_dir: preset_dir)
+  plugins += shared_module('gstsaliency' + name, sources,
     cpp_args: plugin_args,
-    dependencies: [common_dep, pbutils_dep, x264_dep],
+    link_with: libencoder,
+    dependencies: [common_dep, library_dep, pbutils_dep],
     kwargs: plugin_options)
-endif
+endforeach
 
 plugin_dir = meson.current_build_dir()
 meson.add_devenv({'GST_PLUGIN_PATH': plugin_dir}, method: 'prepend')

@@ -4,7 +4,8 @@ if not gtest_dep.found()
 endif
 gtest_main_dep = dependency('gtest', main: true, include_type: 'system')
 
-test_env = environment({'GST_REGISTRY': meson.current_build_dir() / 'registry.bin'})
+test_env = environment({'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+                        'SVT_LOG': '1'})
 test_args = ['-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')]
 # The tests' own loops are small; the time would go into optimising them.
 quick_build = ['optimization=1']
@@ -17,7 +18,7 @@ support_dep = declare_dependency(link_with: libsupport, include_directories: '.'
 
 test('library',
   executable('library-test', 'lib/allocation_test.cpp', 'lib/attention_test.cpp',
-    'lib/bars_test.cpp', 'lib/shots_test.cpp',
+    'lib/bars_test.cpp', 'lib/importance_test.cpp', 'lib/shots_test.cpp',
     'lib/core_test.cpp', 'lib/features_test.cpp', 'lib/image_test.cpp', 'lib/lcksvd_test.cpp',
     'lib/manifold_test.cpp', 'lib/model_test.cpp', 'lib/network_test.cpp',
     'lib/framing_test.cpp', 'lib/plan_test.cpp', 'lib/window_scaler_test.cpp', 'lib/window_test.cpp',
@@ -60,12 +61,16 @@ check = executable('element-test', 'check/analyser_test.cpp', 'check/attach_test
   'check/lifecycle_test.cpp', 'check/look_ahead_test.cpp', 'check/meta_test.cpp',
   'check/orientation_test.cpp', 'check/roi_test.cpp', 'check/time_test.cpp', 'check/debug_test.cpp',
   'check/analytics_test.cpp', 'check/reframe_test.cpp',
-  have_x264 ? 'check/x264_test.cpp' : [],
+  'check/encoding.cpp', 'check/encoder_test.cpp',
+  'x264' in encoders ? 'check/x264_test.cpp' : [],
+  'x265' in encoders ? 'check/x265_test.cpp' : [],
+  'svtav1' in encoders ? 'check/svtav1_test.cpp' : [],
   get_option('b_sanitize') == 'thread' ? 'check/visible_locks.cpp' : [],
   export_dynamic: true,
   dependencies: [analytics_dep, common_dep, gst_app_dep, gst_check_dep, gst_controller_dep, json_dep, support_dep],
   override_options: quick_build)
-foreach name, filter : {'elements': '-*Faults*:Lifecycle*:Paper*', 'lifecycle': 'Lifecycle*',
+foreach name, filter : {'elements': '-*Faults*:Lifecycle*:Paper*:*Encoder*', 'encoders': '*Encoder*',
+                        'lifecycle': 'Lifecycle*',
                         'faults': 'Quick/Faults*', 'paper': 'Paper*'}
   test(name, check, args: '--gtest_filter=' + filter, env: test_env, depends: plugins,
        suite: name == 'paper' ? ['elements', 'slow'] : 'elements', timeout: 900)
@@ -79,10 +84,10 @@ endif
 
 # These drive the built programs as a user would, with ffmpeg and PyGObject.
 python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
-if python.found() and have_trainer and have_x264 and have_examples
+if python.found() and have_trainer and 'x264' in encoders and have_examples
   test_env.set('SALIENCY_BUILD', meson.project_build_root())
   foreach name : ['clips', 'commands', 'data_sets', 'examples', 'download', 'layout', 'manual', 'pictures',
-                  'planes', 'reframe', 'teaching', 'videos']
+                  'planes', 'reframe', 'shrink', 'teaching', 'videos']
     test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], env: test_env,
          workdir: meson.current_source_dir() / 'cli', depends: [libsaliency, plugins, tool],
          suite: 'programs', timeout: 600)

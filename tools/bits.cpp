@@ -12,6 +12,7 @@
 #include "core/error.h"
 #include "media/clip_reader.h"
 #include "media/images.h"
+#include "media/transcode.h"
 #include "trainer/scores/rate_curve.h"
 #include "trainer/scores/scores.h"
 
@@ -27,7 +28,37 @@ constexpr double kMinError = 1e-9;
 // How long to wait for a frame before looking on the bus for an error.
 constexpr GstClockTime kPollTime = GST_SECOND / 5;
 // The points of each rate-distortion curve. Each costs one more run of both encoders on each clip.
-constexpr std::array kQuantizers{26, 30, 34, 38};
+constexpr size_t kPoints = 4;
+
+// How a codec is measured. Each encoder keeps to one thread, so that its result is always the same.
+struct Method {
+  const char* plain;    // The encoder that is compared with.
+  const char* speed;    // The properties that the user may replace.
+  const char* quality;  // Those of a point, with a place for its number.
+  std::array<int, kPoints> points;
+  const char* stream;
+  const char* decoder;
+};
+
+// In the order of VideoCodec. Few distributions have svtav1enc.
+constexpr std::array<Method, 3> kMethods{{{"x264enc",
+                                           "speed-preset=veryfast",
+                                           "pass=qual quantizer={} bitrate=100000 threads=1",
+                                           {26, 30, 34, 38},
+                                           "video/x-h264,stream-format=byte-stream,profile=high",
+                                           "avdec_h264 max-threads=1"},
+                                          {"x265enc",
+                                           "speed-preset=veryfast",
+                                           "option-string=crf={}:pools=1:frame-threads=1 tune=0",
+                                           {26, 30, 34, 38},
+                                           "video/x-h265",
+                                           "avdec_h265 max-threads=1"},
+                                          {"saliencysvtav1enc strength=0",
+                                           "preset=10",
+                                           "crf={} level-of-parallelism=1",
+                                           {32, 39, 46, 53},
+                                           "video/x-av1",
+                                           "av1dec"}}};
 
 // The start of a clip as I420, with the gaze on the frames that are scored.
 struct Footage {
@@ -57,13 +88,12 @@ struct Footage {
 // Encodes footage with the given elements, decodes it again, and measures its size and quality.
 class Trial {
  public:
-  explicit Trial(const std::string& elements) {
+  Trial(const std::string& elements, const Method& method) {
     g_autoptr(GError) error = nullptr;
     const std::string launch = fmt::format(
-        "appsrc name=in format=time max-bytes=0 ! {} ! "
-        "video/x-h264,stream-format=byte-stream,profile=high ! identity name=coded ! "
-        "avdec_h264 max-threads=1 ! appsink name=out sync=false max-buffers=4",
-        elements);
+        "appsrc name=in format=time max-bytes=0 ! {} ! {} ! identity name=coded ! {} ! "
+        "appsink name=out sync=false max-buffers=4",
+        elements, method.stream, method.decoder);
     GstElement* parsed =
         gst_parse_launch_full(launch.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
     if (parsed == nullptr) throw InputError("cannot run \"{}\": {}", elements, error->message);
@@ -161,49 +191,66 @@ class Trial {
 
 void bits(Options& options) {
   std::string data;
-  std::string elements = "lcksvdsaliency ! saliencyx264enc";
-  std::string shared = "speed-preset=veryfast";
+  std::string codec_name = "h264";
+  std::string elements;
+  std::string shared;
   double frames = 120;
   double width = 1280;
   bool json = false;
   options.add("data", "A data set of clips with gaze", "DIR", data);
+  options.add("codec", "h264, h265 or av1 (default: h264)", "NAME", codec_name);
   options.add("elements",
-              "What is compared with x264enc (default: lcksvdsaliency ! saliencyx264enc)", "LAUNCH",
-              elements);
-  options.add("properties", "Properties for both encoders (default: speed-preset=veryfast)",
+              "What is compared with the plain encoder (default: lcksvdsaliency and the codec's "
+              "encoder)",
+              "LAUNCH", elements);
+  options.add("properties",
+              "Properties for both encoders (default: speed-preset=veryfast, or preset=10)",
               "LAUNCH", shared);
   options.add("frames", "Frames from the start of each clip (default: 120)", 1, 1e5, frames);
   options.add("width", "Wider clips are scaled down to this (default: 1280)", 16, kMaxFrameSide,
               width);
   options.add("json", "Print JSON in place of a table", json);
-  if (!options
-           .parse("", "Measure the change in bits, in percent, against x264enc at equal quality.")
+  if (!options.parse("", "Measure the change in bits, in percent, against a plain encoder.")
            .empty() ||
       data.empty()) {
     throw InputError("bits needs one --data DIR");
   }
-  gst_init(nullptr, nullptr);
+  const size_t codec = check_choice("--codec", codec_name, steered_codecs());
+  const Method& method = kMethods.at(codec);
+  require_encoder(static_cast<VideoCodec>(codec));
+  if (elements.empty())
+    elements = fmt::format("lcksvdsaliency ! {}", facts_of(static_cast<VideoCodec>(codec)).encoder);
+  if (shared.empty()) shared = method.speed;
   ThreadPool pool(0);
   const DataSet set = read_clips(data, pool);
   report(set.summary());
 
-  ClipTable table({"bits_at_equal_gaze_psnr", "bits_at_equal_plain_psnr"});
+  ClipTable table({"bits_at_equal_gaze_psnr", "bits_at_equal_plain_psnr", "size_at_same_setting",
+                   "gaze_db_at_same_setting"});
   for (const Stimulus& clip : set.stimuli) {
     const Footage footage(clip, set, static_cast<size_t>(frames), width);
     if (footage.gaze.empty()) continue;
-    // Indexed by the kind of PSNR, then the encoder (x264enc first), then the quantizer.
-    std::array<std::array<std::array<RatePoint, kQuantizers.size()>, 2>, 2> curves{};
-    pool.for_each(2 * kQuantizers.size(), [&](int run, int) {
+    // Indexed by the kind of PSNR, then the encoder (the plain one first), then the point.
+    std::array<std::array<std::array<RatePoint, kPoints>, 2>, 2> curves{};
+    pool.for_each(2 * kPoints, [&](int run, int) {
+      const std::string quality = fmt::format(fmt::runtime(method.quality), method.points[run / 2]);
       const auto points =
-          Trial(fmt::format("{} pass=qual quantizer={} bitrate=100000 threads=1 {}",
-                            run % 2 == 0 ? "x264enc" : elements, kQuantizers[run / 2], shared))
+          Trial(fmt::format("{} {} {}", run % 2 == 0 ? method.plain : elements, quality, shared),
+                method)
               .run(footage);
       for (int measure = 0; measure < 2; ++measure)
         curves[measure][run % 2][run / 2] = points[measure];
     });
+    const auto& [plain, ours] = curves[0];
+    double size = 0;
+    double decibels = 0;
+    for (size_t point = 0; point < kPoints; ++point) {
+      size += 100 * (ours[point].bytes / plain[point].bytes - 1) / kPoints;
+      decibels += (ours[point].decibels - plain[point].decibels) / kPoints;
+    }
     naming(clip.path.string(), [&] {
-      table.add(clip,
-                {rate_change(curves[0][0], curves[0][1]), rate_change(curves[1][0], curves[1][1])});
+      table.add(clip, {rate_change(plain, ours), rate_change(curves[1][0], curves[1][1]), size,
+                       decibels});
     });
   }
   table.print(json);

@@ -8,6 +8,7 @@
 namespace saliency::tool {
 
 void reframe(Options& options);
+void shrink(Options& options);
 void heatmap(Options& options);
 void thumbnail(Options& options);
 void train(Options& options);

@@ -11,6 +11,8 @@ _gst_saliency() {
     choices="$models lcksvd/fine-tune"
   elif [[ $before == --layout ]]; then
     choices='auto crop fit stack'
+  elif [[ $before == --codec ]]; then
+    choices='h264 h265 av1'
   elif [[ $before == download ]]; then
     choices=large
   elif [[ $before == inspect || $before == --teacher || $before == --model || $before == -m ]]; then

@@ -24,10 +24,9 @@ std::string filter_for(const VideoFile& file, const Model& model, const Analyser
   const Size size = file.layout.orientation.apply(shown_size(file.layout));
   return fmt::format(
       "videoscale add-borders=false ! video/x-raw,width={},height={},pixel-aspect-ratio=1/1 ! "
-      "{}saliency name=analyser "
-      "center-bias={} smoothing={} ! saliencyoverlay mode={} colormap={} opacity={}",
-      size.width, size.height, model.kind(), analysis.center_bias, analysis.smoothing, look.mode,
-      look.colormap, look.options.opacity);
+      "{} ! saliencyoverlay mode={} colormap={} opacity={}",
+      size.width, size.height, analyser_launch(model, analysis), look.mode, look.colormap,
+      look.options.opacity);
 }
 
 }  // namespace
@@ -38,6 +37,7 @@ void heatmap(Options& options) {
   VideoOutput output;
   Look look;
   output.add_to(options);
+  output.add_quality(options);
   options.add("mode", "heatmap, spotlight, contour or regions (default: heatmap)", "MODE",
               look.mode);
   options.add("colormap", "inferno, magma, plasma, viridis or cividis (default: inferno)", "NAME",
@@ -53,8 +53,6 @@ void heatmap(Options& options) {
       "--colormap", look.colormap, {"inferno", "magma", "plasma", "viridis", "cividis"}));
 
   const auto model = load_model(name);
-  // The element would take a file that is called "fast" for the built-in model.
-  const std::string source = name.find('/') == std::string::npos ? "./" + name : name;
   const std::vector<Task> tasks = output.tasks(words, true);
   check_outputs(tasks, std::array<std::filesystem::path, 1>{name}, output.force);
   output.prepare(words, tasks);
@@ -73,10 +71,7 @@ void heatmap(Options& options) {
       }
       const VideoFile file = VideoFile::open(task.input);
       output.write(
-          file, filter_for(file, *model, analysis, look),
-          [&](Decoding& decoding) {
-            g_object_set(decoding.child("analyser").get(), "model", source.c_str(), nullptr);
-          },
+          file, {.filter = filter_for(file, *model, analysis, look), .prepare = model_setter(name)},
           task.outputs.front());
     });
   }

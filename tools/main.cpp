@@ -26,6 +26,7 @@ struct Command {
 
 constexpr std::array kCommands{
     Command{"reframe", reframe, "Reframe videos around their subjects, as to vertical"},
+    Command{"shrink", shrink, "Make videos smaller, keeping the quality where people look"},
     Command{"heatmap", heatmap, "Draw where people will look on videos or pictures"},
     Command{"thumbnail", thumbnail, "Make thumbnails that keep the subject"},
     Command{"predict", predict, "Write the maps of pictures and videos"},
@@ -34,7 +35,7 @@ constexpr std::array kCommands{
     Command{"inspect", inspect, "Describe a model"},
     Command{"download", download, "Get the large model's backbone"},
     Command{"crop", crop, "Measure the gaze that saliencycrop keeps"},
-    Command{"bits", bits, "Measure the bits that saliencyx264enc saves"},
+    Command{"bits", bits, "Measure the bits that the encoders save"},
 };
 
 void print_usage(FILE* to) {
@@ -82,6 +83,7 @@ int main(int argc, char** argv) {
     // Every clip brings new threads, each of which would keep such a store of its own.
     mallopt(M_ARENA_MAX, static_cast<int>(g_get_num_processors()));
 #endif
+    g_setenv("SVT_LOG", "1", FALSE);  // SVT-AV1 then prints its errors alone.
     cv::setNumThreads(0);  // The commands share out whole pictures among their own threads.
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
     saliency::tool::run({argv + 1, argv + argc});

@@ -5,7 +5,7 @@ endif
 tool = executable('gst-saliency', 'atom_picture.cpp', 'batch.cpp', 'bits.cpp', 'clip_table.cpp',
   'crop.cpp', 'download.cpp', 'eval.cpp', 'heatmap.cpp', 'hub.cpp', 'inspect.cpp', 'interrupt.cpp',
   'main.cpp', 'npy.cpp', 'options.cpp', 'partial_file.cpp', 'predict.cpp', 'progress.cpp',
-  'reframe.cpp', 'shapes.cpp', 'thumbnail.cpp', 'train.cpp', 'video_output.cpp',
+  'reframe.cpp', 'shapes.cpp', 'shrink.cpp', 'thumbnail.cpp', 'train.cpp', 'video_output.cpp',
   dependencies: [curl_dep, gst_app_dep, gst_deps, json_dep, trainer_dep, video_dep],
   install: true)
 

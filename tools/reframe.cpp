@@ -91,11 +91,13 @@ void render(const VideoFile& file, const Plan& plan, Size size, const VideoOutpu
   const NamelessFile copy(absolute(path).parent_path());
   if (!(std::ofstream(copy.path()) << plan_text(plan) << std::flush))
     throw InputError("cannot write beside {}: {}", path.string(), g_strerror(errno));
+  const auto follow_plan = [&](Decoding& decoding) {
+    g_object_set(decoding.child("crop").get(), "plan", copy.path().c_str(), nullptr);
+  };
   output.write(
-      file, fmt::format("saliencycrop name=crop width={} height={}", size.width, size.height),
-      [&](Decoding& decoding) {
-        g_object_set(decoding.child("crop").get(), "plan", copy.path().c_str(), nullptr);
-      },
+      file,
+      {.filter = fmt::format("saliencycrop name=crop width={} height={}", size.width, size.height),
+       .prepare = follow_plan},
       path);
 }
 
@@ -110,6 +112,7 @@ void reframe(Options& options) {
   std::string plan_name;
   std::string save_plan;
   output.add_to(options);
+  output.add_quality(options);
   options.add("aspect-ratio", "The output's shape, at the input's sharpness (default: 9/16)", "W/H",
               aspect);
   options.add("size", "The output's exact size, such as 1080x1920", "WxH", size);

@@ -101,7 +101,7 @@ static_assert(QuantiserOffsets::kBlock == QpOffsets::kBlock);
 QuantiserOffsets::QuantiserOffsets(Size frame, double strength)
     : state_(std::make_unique<State>()) {
   check_size("the frame", frame, kMaxFrameSide);
-  check_range("strength", strength, 0, 3);
+  check_range("strength", strength, 0, QpOffsets::kMostStrength);
   state_->frame = frame;
   state_->strength = strength;
 }
@@ -111,9 +111,11 @@ QuantiserOffsets::QuantiserOffsets(QuantiserOffsets&& other) noexcept = default;
 QuantiserOffsets& QuantiserOffsets::operator=(QuantiserOffsets&& other) noexcept = default;
 
 std::vector<float> QuantiserOffsets::next(const Map& map) {
-  const auto offsets = state_->offsets.update(&map.contents().density, state_->frame,
-                                              state_->strength, state_->maps.next(map));
-  return {offsets.begin(), offsets.end()};
+  const OffsetGrid& grid = state_->offsets.update(&map.contents().density, {state_->frame},
+                                                  state_->strength, {}, state_->maps.next(map));
+  std::vector<float> offsets(grid.offsets.size().area());
+  grid.lay_out(kBlock, grid.offsets.width(), offsets);
+  return offsets;
 }
 
 }  // namespace saliency

@@ -63,4 +63,12 @@ GType enum_type(const char* name, std::vector<GEnumValue> enumerators) {
   return type;
 }
 
+GType numbered_type(const char* name, const char* const* names, const char* none) {
+  std::vector<GEnumValue> enumerators;
+  if (none != nullptr) enumerators.push_back({0, none, none});
+  for (; *names != nullptr; ++names)
+    enumerators.push_back({static_cast<int>(enumerators.size()), *names, *names});
+  return enum_type(name, std::move(enumerators));
+}
+
 }  // namespace saliency::gst

@@ -134,4 +134,8 @@ void install_properties(void* klass, std::vector<Property> properties);
 /// Registers an enumeration whose values are `enumerators`.
 GType enum_type(const char* name, std::vector<GEnumValue> enumerators);
 
+/// The same for a library's list of names, which ends with a null pointer and lasts for good. They
+/// are numbered from 0, or from 1 if `none` names a value before them.
+GType numbered_type(const char* name, const char* const* names, const char* none = nullptr);
+
 }  // namespace saliency::gst

@@ -35,7 +35,7 @@ void RegionReport::assign(std::span<const Region> regions, std::optional<Point> 
     box = {visible.x + std::min(box.x, visible.width - 1),
            visible.y + std::min(box.y, visible.height - 1), std::max(box.width, 1),
            std::max(box.height, 1)};
-    // As saliencyx264enc would give the box's mean density, but never a worse quantiser.
+    // By the box's mean density, but never a worse quantiser.
     const double offset =
         std::min(qp_offset(static_cast<float>(region.share / region.area.extent())), -1.F);
     entries_.push_back(

@@ -5,11 +5,7 @@
 #include <gst/video/video.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <vector>
-
-// x264.h needs the fixed-width integers first.
-#include <x264.h>
 
 namespace saliency::gst {
 

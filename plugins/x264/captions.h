@@ -4,7 +4,7 @@
 
 #include <gst/gst.h>
 
-struct x264_sei_t;
+#include "x264/library.h"
 
 namespace saliency::gst {
 

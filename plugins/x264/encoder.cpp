@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "x264/captions.h"
+#include "x264/properties.h"
 
 namespace saliency::gst {
 namespace {
@@ -18,76 +19,102 @@ int field_structure(const GstVideoFrame& frame) {
 
 }  // namespace
 
-void Encoder::on_log(void* self, int level, const char* format, va_list arguments) {
+void X264Codec::on_log(void* self, int level, const char* format, va_list arguments) {
+  auto& codec = *static_cast<X264Codec*>(self);
   g_autofree char* text = g_strchomp(g_strdup_vprintf(format, arguments));
-  GST_CAT_LEVEL_LOG(GST_CAT_DEFAULT, level <= X264_LOG_WARNING ? GST_LEVEL_WARNING : GST_LEVEL_INFO,
+  GST_CAT_LEVEL_LOG(codec.log_, level <= X264_LOG_WARNING ? GST_LEVEL_WARNING : GST_LEVEL_INFO,
                     nullptr, "%s", text);
   if (level > X264_LOG_ERROR) return;
-  auto& encoder = *static_cast<Encoder*>(self);
-  const std::lock_guard lock(encoder.error_mutex_);
-  encoder.error_ = text;
+  const std::lock_guard lock(codec.error_mutex_);
+  codec.error_ = text;
 }
 
-std::string Encoder::last_error() {
+std::string X264Codec::last_error() {
   const std::lock_guard lock(error_mutex_);
   return error_;
 }
 
-Encoder::Encoder(const EncoderSettings& settings, const GstVideoInfo& info,
-                 const StreamLimits& limits)
-    : limits_(limits), rate_(settings.rate) {
-  fill_parameters(settings, info, limits, parameters_);
+X264Codec::X264Codec(const CodecSetup& setup, Origin& origin, GstDebugCategory* log)
+    : log_(log), limits_(choose_limits(setup)), rate_(RateSettings::of(setup.settings)) {
+  const bool constant_quality = static_cast<Pass>(setup.settings.integer("pass")) == Pass::kQual;
+  if (setup.resumed && constant_quality) rate_.quantizer = origin.quantizer;
+  fill_parameters(setup, limits_, rate_, parameters_);
+  if (setup.resumed) parameters_.i_level_idc = origin.level_idc;
   parameters_.pf_log = on_log;
   parameters_.p_log_private = this;
   handle_.reset(x264_encoder_open(&parameters_));
   if (!handle_) throw InputError("libx264 refuses the settings: {}", last_error());
+
+  x264_param_t in_use;
+  x264_encoder_parameters(handle_.get(), &in_use);
+  origin = {rate_.quantizer, in_use.i_level_idc};
+  traits_ = {.caps = stream_caps(setup),
+             .library = "x264",
+             .version = X264_BUILD,
+             .kilobits_a_second = rate_.bitrate,
+             .delay = x264_encoder_maximum_delayed_frames(handle_.get()),
+             .takes_offsets =
+                 in_use.rc.i_aq_mode != X264_AQ_NONE && obstacle_to_offsets(in_use) == nullptr,
+             .response = {.masking = in_use.rc.f_aq_strength},
+             .is_a_pass = in_use.rc.b_stat_read != 0 || in_use.rc.b_stat_write != 0};
+  X264Codec::change_rate(setup.settings);
+  // Interlaced coding rounds the rows of blocks up to an even number.
+  const Size blocks = blocks_over({in_use.i_width, in_use.i_height}, kMacroblockSide);
+  offsets_.resize(blocks.area() + blocks.width);
 }
 
-std::pair<std::vector<uint8_t>, std::vector<uint8_t>> Encoder::parameter_sets() {
+Owned<GstCaps> X264Codec::stream_caps(const CodecSetup& setup) {
   x264_nal_t* units = nullptr;
   int count = 0;
   if (x264_encoder_headers(handle_.get(), &units, &count) < 0)
     throw InputError("libx264 gives no headers: {}", last_error());
-  std::pair<std::vector<uint8_t>, std::vector<uint8_t>> sets;
+  std::span<const uint8_t> sps;
+  std::span<const uint8_t> pps;
   for (const x264_nal_t& unit : std::span(units, count)) {
     constexpr size_t kPrefixBytes = 4;  // The start code or the length.
     const auto body = std::span(unit.p_payload, unit.i_payload).subspan(kPrefixBytes);
-    if (unit.i_type == NAL_SPS) sets.first.assign(body.begin(), body.end());
-    if (unit.i_type == NAL_PPS) sets.second.assign(body.begin(), body.end());
+    if (unit.i_type == NAL_SPS) sps = body;
+    if (unit.i_type == NAL_PPS) pps = body;
   }
-  return sets;
+  return output_caps(setup, limits_.byte_stream, sps, pps);
 }
 
-int Encoder::level_idc() const {
-  x264_param_t in_use;
-  x264_encoder_parameters(handle_.get(), &in_use);
-  return in_use.i_level_idc;
-}
-
-void Encoder::change_rate(const RateSettings& rate) {
-  if (rate == rate_) return;
-  rate_ = rate;
-  apply_rate(rate, limits_, parameters_);
+bool X264Codec::change_rate(const Settings& settings) {
+  const RateSettings wanted = RateSettings::of(settings);
+  if (wanted == rate_) return true;
+  const int method = parameters_.rc.i_rc_method;
+  if (method == X264_RC_CQP) return wanted.quantizer == rate_.quantizer;
+  if (method == X264_RC_CRF && parameters_.i_bitdepth == 8 &&
+      (wanted.quantizer == 0) != (rate_.quantizer == 0))
+    throw InputError(
+        "quantizer=0 is lossless, which a stream must be from its start or not at all");
+  // Without a buffer, before and after, libx264 takes no new bitrate.
+  if (std::min(rate_.buffer_ms, wanted.buffer_ms) == 0 &&
+      (rate_.buffer_ms != wanted.buffer_ms ||
+       (rate_.bitrate != wanted.bitrate && method == X264_RC_ABR)))
+    return false;
+  rate_ = wanted;
+  apply_rate(rate_, limits_, parameters_);
   if (parameters_.b_interlaced == 0 && x264_encoder_reconfig(handle_.get(), &parameters_) < 0)
     throw InputError("libx264 refuses the new settings: {}", last_error());
+  return true;
 }
 
-std::optional<Encoder::Packet> Encoder::run(x264_picture_t* picture) {
+void X264Codec::run(x264_picture_t* picture, const Output& output) {
   x264_nal_t* units = nullptr;
   int count = 0;
   x264_picture_t out;
   x264_picture_init(&out);
   const int bytes = x264_encoder_encode(handle_.get(), &units, &count, picture, &out);
   if (bytes < 0) throw InputError("libx264 failed: {}", last_error());
-  if (bytes == 0) return {};
+  if (bytes == 0) return;
   // The units lie one after another in memory.
-  return Packet{Owned<GstBuffer>(gst_buffer_new_memdup(units[0].p_payload, bytes)),
-                GPOINTER_TO_INT(out.opaque), out.i_dts, out.b_keyframe != 0};
+  output({Owned<GstBuffer>(gst_buffer_new_memdup(units[0].p_payload, bytes)),
+          GPOINTER_TO_INT(out.opaque), out.i_dts, out.b_keyframe != 0});
 }
 
-std::optional<Encoder::Packet> Encoder::encode(const GstVideoFrame& frame, int frame_number,
-                                               int64_t pts, bool keyframe,
-                                               std::span<const float> offsets) {
+void X264Codec::encode(const Picture& given, const Output& output) {
+  const GstVideoFrame& frame = given.frame;
   x264_picture_t picture;
   x264_picture_init(&picture);
   picture.img.i_csp = parameters_.i_csp;
@@ -103,32 +130,26 @@ std::optional<Encoder::Packet> Encoder::encode(const GstVideoFrame& frame, int f
   if (parameters_.b_interlaced != 0) {
     if (GST_VIDEO_FRAME_IS_INTERLACED(&frame))
       parameters_.b_tff = GST_VIDEO_FRAME_IS_TFF(&frame) ? 1 : 0;
-    picture.param = static_cast<x264_param_t*>(g_memdup2(&parameters_, sizeof parameters_));
+    picture.param = static_cast<x264_param_t*>(g_memdup2(&parameters_, sizeof(x264_param_t)));
     picture.param->opaque = nullptr;  // The option strings stay with parameters_.
     picture.param->param_free = g_free;
   }
   add_captions(frame.buffer, picture.extra_sei);
-  picture.i_pts = pts;
-  picture.opaque = GINT_TO_POINTER(frame_number);
-  if (keyframe && parameters_.b_intra_refresh != 0) {
+  picture.i_pts = given.pts;
+  picture.opaque = GINT_TO_POINTER(given.number);
+  if (given.key && parameters_.b_intra_refresh != 0) {
     x264_encoder_intra_refresh(handle_.get());
-  } else if (keyframe) {
+  } else if (given.key) {
     picture.i_type = X264_TYPE_IDR;
   }
-  // Interlaced coding rounds the rows of blocks up to an even number, so the last row is repeated.
   // libx264 reads the offsets before it returns, so one buffer serves every frame.
-  const auto last_row = offsets.last(macroblocks(parameters_.i_width));
-  offsets_.assign(offsets.begin(), offsets.end());
-  offsets_.insert(offsets_.end(), last_row.begin(), last_row.end());
+  given.grid.lay_out(kMacroblockSide, given.grid.offsets.width(), offsets_);
   picture.prop.quant_offsets = offsets_.data();
-  return run(&picture);
+  run(&picture, output);
 }
 
-std::optional<Encoder::Packet> Encoder::flush() {
-  while (x264_encoder_delayed_frames(handle_.get()) > 0) {
-    if (auto packet = run(nullptr)) return packet;
-  }
-  return {};
+void X264Codec::finish(const Output& output) {
+  while (x264_encoder_delayed_frames(handle_.get()) > 0) run(nullptr, output);
 }
 
 }  // namespace saliency::gst

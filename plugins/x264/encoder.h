@@ -2,65 +2,43 @@
 
 #pragma once
 
-#include <gst/video/video.h>
-
-#include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <span>
-#include <string>
 #include <vector>
 
-// x264.h needs the fixed-width integers first.
-#include <x264.h>
-
-#include "video/owned.h"
 #include "x264/parameters.h"
 
 namespace saliency::gst {
 
 /// An open libx264 encoder.
-class Encoder {
+class X264Codec : public Codec {
  public:
-  struct Packet {
-    Owned<GstBuffer> data;
-    int frame_number;
-    int64_t dts;
-    bool keyframe;
+  /// What the stream's headers depend on beside the settings. A codec that resumes a stream starts
+  /// from these, so that its headers are the same.
+  struct Origin {
+    int quantizer = 0;
+    int level_idc = 0;
   };
 
-  /// Throws Error for settings that libx264 refuses, or under which it would ignore the offsets.
-  Encoder(const EncoderSettings& settings, const GstVideoInfo& info, const StreamLimits& limits);
+  /// Fills `origin` unless the setup is a resumed one. libx264's messages go to `log`.
+  X264Codec(const CodecSetup& setup, Origin& origin, GstDebugCategory* log);
 
-  /// The sequence and picture parameter sets, without their lengths or start codes.
-  std::pair<std::vector<uint8_t>, std::vector<uint8_t>> parameter_sets();
-  int level_idc() const;
-  int most_delayed_frames() const { return x264_encoder_maximum_delayed_frames(handle_.get()); }
-
-  const RateSettings& rate() const { return rate_; }
-  /// Applies a change of the bitrate, the buffer or the quantizer. Throws Error if it cannot.
-  void change_rate(const RateSettings& rate);
-
-  /// `offsets` has one value for each 16x16 block. Returns an earlier frame's packet, if one is
-  /// ready.
-  std::optional<Packet> encode(const GstVideoFrame& frame, int frame_number, int64_t pts,
-                               bool keyframe, std::span<const float> offsets);
-  /// The next of the delayed packets, if there is one.
-  std::optional<Packet> flush();
+  void encode(const Picture& given, const Output& output) override;
+  void finish(const Output& output) override;
+  bool change_rate(const Settings& settings) override;
 
  private:
   static void on_log(void* self, int level, const char* format, va_list arguments);
-  std::optional<Packet> run(x264_picture_t* picture);
   std::string last_error();
+  Owned<GstCaps> stream_caps(const CodecSetup& setup);
+  void run(x264_picture_t* picture, const Output& output);
 
+  GstDebugCategory* log_;
   std::mutex error_mutex_;  // Guards error_; libx264 logs from its own threads.
   std::string error_;
   StreamLimits limits_;
   RateSettings rate_;
-  x264_param_t parameters_{};
-  std::unique_ptr<x264_param_t, decltype(&x264_param_cleanup)> cleanup_{&parameters_,
-                                                                        x264_param_cleanup};
+  X264Parameters parameters_;
   std::unique_ptr<x264_t, decltype(&x264_encoder_close)> handle_{nullptr, x264_encoder_close};
   std::vector<float> offsets_;
 };

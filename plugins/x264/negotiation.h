@@ -3,47 +3,24 @@
 // H.264 caps: what downstream allows, and what the stream then is.
 #pragma once
 
-#include <gst/video/video.h>
-
-#include <span>
-#include <string>
-
-#include "video/owned.h"
+#include "encoder/codec.h"
 
 namespace saliency::gst {
 
-struct InputFormat {
-  GstVideoFormat format;
-  int colourspace;  ///< One of libx264's X264_CSP_* values.
-  int depth;
-  int least_profile;  ///< The lowest profile_idc that supports the format.
-};
+const CodecFormats& h264_formats();
 
-const InputFormat& input_format(GstVideoFormat format);
-
-/// What downstream's caps require of the stream.
+/// What downstream's caps require of the stream, beside a profile.
 struct StreamLimits {
-  std::string profile;  ///< The most capable profile that downstream takes.
-  const char* x264_profile = nullptr;
-  bool intra = false;
   std::string level;  ///< The highest level that downstream takes; empty if it names none.
   int level_idc = 0;
   bool byte_stream = false;
 };
 
-/// The caps of every stream that the encoder can produce, for its pad template.
-std::string h264_caps();
+/// Throws Error for a level that H.264 does not have.
+StreamLimits choose_limits(const CodecSetup& setup);
 
-/// The raw video that fits one of the profiles in `allowed`, or any profile if that is null.
-Owned<GstCaps> input_caps(const GstCaps* allowed);
-
-/// Throws Error if none of `allowed`'s profiles can carry the format.
-StreamLimits choose_limits(const GstCaps* allowed, GstVideoFormat format);
-
-/// The caps of a stream with these parameter sets. It is labelled with its own profile where
-/// `allowed` takes that, and else with the chosen one, whose decoders can play it.
-Owned<GstCaps> output_caps(const StreamLimits& limits, const GstCaps* allowed,
-                           std::span<const uint8_t> sps, std::span<const uint8_t> pps,
-                           const GstVideoInfo& info);
+/// The caps of a stream with these parameter sets.
+Owned<GstCaps> output_caps(const CodecSetup& setup, bool byte_stream, std::span<const uint8_t> sps,
+                           std::span<const uint8_t> pps);
 
 }  // namespace saliency::gst

@@ -4,59 +4,44 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
-
-// x264.h needs the fixed-width integers first.
-#include <x264.h>
 
 #include "core/error.h"
+#include "x264/properties.h"
 
 namespace saliency::gst {
 namespace {
 
-// What x264enc uses with neither a preset nor a tuning.
-const char* const kPlainOptions =
-    "bframes=0:b-pyramid=none:weightb=0:8x8dct=0:subme=1:ref=3:weightp=0:qpmin=10:qpmax=51";
-
 // x264enc's default for the longest gap between keyframes. Longer saves bits and slows seeking.
 constexpr int64_t kKeyframeSeconds = 10;
-// The most consecutive B-frames that libx264 allows.
-constexpr int kMaxBframes = 16;
 // The frames that a B-pyramid needs in the decoded picture buffer.
 constexpr int kPyramidFrames = 4;
 // Enough to turn adaptive quantisation on, and too little to change a quantiser.
 constexpr float kNegligibleAqStrength = 1e-6F;
 
-void apply_options(const std::string& options, x264_param_t& parameters) {
-  g_auto(GStrv) entries = g_strsplit(options.c_str(), ":", 0);
-  for (char** entry = entries; *entry != nullptr; ++entry) {
-    if (*g_strstrip(*entry) == '\0') continue;
-    g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
-    const int result = x264_param_parse(&parameters, parts[0], parts[1]);
-    if (result == X264_PARAM_BAD_NAME)
-      throw InputError("option-string: libx264 has no option \"{}\"", parts[0]);
-    if (result != 0)
-      throw InputError("option-string: \"{}\" has a value that libx264 does not take", *entry);
-  }
+int colourspace_of(const GstVideoFormatInfo& format) {
+  if (format.format == GST_VIDEO_FORMAT_YV12) return X264_CSP_YV12;
+  if (format.format == GST_VIDEO_FORMAT_NV12) return X264_CSP_NV12;
+  if (format.format == GST_VIDEO_FORMAT_NV21) return X264_CSP_NV21;
+  constexpr std::array kPlanar{X264_CSP_I400, X264_CSP_I420, X264_CSP_I422, X264_CSP_I444};
+  return kPlanar[static_cast<int>(chroma_of(format))] |
+         (format.depth[0] > 8 ? X264_CSP_HIGH_DEPTH : 0);
 }
 
-void apply_settings(const EncoderSettings& settings, x264_param_t& parameters) {
-  const char* preset = settings.preset > 0 ? x264_preset_names[settings.preset - 1] : nullptr;
-  if (x264_param_default_preset(
-          &parameters, preset, settings.tunings.empty() ? nullptr : settings.tunings.c_str()) < 0) {
-    throw InputError("libx264 does not take the tuning {}", settings.tunings);
-  }
-  if (preset == nullptr && settings.tunings.empty()) apply_options(kPlainOptions, parameters);
-  parameters.b_aud = 1;
-  apply_options(settings.options, parameters);
-  parameters.i_bframe = settings.bframes.value_or(parameters.i_bframe);
-  parameters.i_threads = settings.threads.value_or(parameters.i_threads);
+void describe_colour(const GstVideoInfo& info, x264_param_t& parameters) {
+  const GstVideoColorimetry& colour = info.colorimetry;
+  parameters.vui.i_colorprim = static_cast<int>(gst_video_color_primaries_to_iso(colour.primaries));
+  parameters.vui.i_transfer = static_cast<int>(gst_video_transfer_function_to_iso(colour.transfer));
+  parameters.vui.i_colmatrix = static_cast<int>(gst_video_color_matrix_to_iso(colour.matrix));
+  parameters.vui.b_fullrange = colour.range == GST_VIDEO_COLOR_RANGE_0_255;
+  // The numbers are H.264's chroma_sample_loc_type.
+  if (info.chroma_site == GST_VIDEO_CHROMA_SITE_JPEG) parameters.vui.i_chroma_loc = 1;
+  if (info.chroma_site == GST_VIDEO_CHROMA_SITE_COSITED) parameters.vui.i_chroma_loc = 2;
+  if (info.chroma_site == GST_VIDEO_CHROMA_SITE_V_COSITED) parameters.vui.i_chroma_loc = 3;
 }
 
 void describe_picture(const GstVideoInfo& info, x264_param_t& parameters) {
-  const InputFormat& format = input_format(GST_VIDEO_INFO_FORMAT(&info));
-  parameters.i_csp = format.colourspace;
-  parameters.i_bitdepth = format.depth;
+  parameters.i_csp = colourspace_of(*info.finfo);
+  parameters.i_bitdepth = static_cast<int>(info.finfo->depth[0]);
   parameters.i_width = info.width;
   parameters.i_height = info.height;
   parameters.vui.i_sar_width = info.par_n;
@@ -76,16 +61,6 @@ void describe_picture(const GstVideoInfo& info, x264_param_t& parameters) {
     parameters.i_frame_packing = static_cast<int>(packing - kPackings.begin());
   }
 
-  const GstVideoColorimetry& colour = info.colorimetry;
-  parameters.vui.i_colorprim = static_cast<int>(gst_video_color_primaries_to_iso(colour.primaries));
-  parameters.vui.i_transfer = static_cast<int>(gst_video_transfer_function_to_iso(colour.transfer));
-  parameters.vui.i_colmatrix = static_cast<int>(gst_video_color_matrix_to_iso(colour.matrix));
-  parameters.vui.b_fullrange = colour.range == GST_VIDEO_COLOR_RANGE_0_255;
-  // The numbers are H.264's chroma_sample_loc_type.
-  if (info.chroma_site == GST_VIDEO_CHROMA_SITE_JPEG) parameters.vui.i_chroma_loc = 1;
-  if (info.chroma_site == GST_VIDEO_CHROMA_SITE_COSITED) parameters.vui.i_chroma_loc = 2;
-  if (info.chroma_site == GST_VIDEO_CHROMA_SITE_V_COSITED) parameters.vui.i_chroma_loc = 3;
-
   parameters.i_timebase_num = 1;
   parameters.i_timebase_den = GST_SECOND;
   parameters.b_vfr_input = info.fps_n == 0;
@@ -103,18 +78,18 @@ const x264_level_t* level_of(const StreamLimits& limits) {
   return nullptr;
 }
 
-void apply_limits(const StreamLimits& limits, x264_param_t& parameters) {
+void apply_limits(const Profile& profile, const StreamLimits& limits, x264_param_t& parameters) {
   parameters.b_annexb = limits.byte_stream;
   parameters.b_repeat_headers = 1;
-  if (limits.intra) parameters.i_keyint_max = parameters.i_keyint_min = 1;
-  if (std::string_view(limits.x264_profile) == "baseline") parameters.b_interlaced = 0;
-  if (x264_param_apply_profile(&parameters, limits.x264_profile) < 0) {
-    throw InputError("the profile {} cannot carry this video with these settings", limits.profile);
-  }
+  if (std::string_view(profile.name).ends_with("-intra"))
+    parameters.i_keyint_max = parameters.i_keyint_min = 1;
+  if (std::string_view(profile.library_name) == "baseline") parameters.b_interlaced = 0;
+  if (x264_param_apply_profile(&parameters, profile.library_name) < 0)
+    throw InputError("the profile {} cannot carry this video with these settings", profile.name);
   const x264_level_t* level = level_of(limits);
   if (level == nullptr) return;
   const int64_t blocks =
-      int64_t{macroblocks(parameters.i_width)} * macroblocks(parameters.i_height);
+      blocks_over({parameters.i_width, parameters.i_height}, kMacroblockSide).area();
   if (blocks > level->frame_size ||
       (parameters.b_vfr_input == 0 &&
        blocks * parameters.i_fps_num / parameters.i_fps_den > level->mbps)) {
@@ -128,16 +103,21 @@ void apply_limits(const StreamLimits& limits, x264_param_t& parameters) {
   if (level->frame_only != 0) parameters.b_interlaced = parameters.b_fake_interlaced = 0;
 }
 
-// Makes sure that libx264 will apply per-block quantiser offsets, or throws Error.
-void enable_quant_offsets(Pass pass, x264_param_t& parameters) {
-  if (pass >= Pass::kFirst)
-    throw InputError("encoding in several passes is not supported; use pass=cbr or pass=qual");
-  if (pass == Pass::kQuant || parameters.rc.i_rc_method == X264_RC_CQP ||
-      parameters.rc.i_qp_min >= parameters.rc.i_qp_max) {
-    throw InputError(
-        "at a constant quantiser libx264 cannot spend bits by attention; use pass=qual for "
-        "constant quality");
-  }
+void apply_pass(Pass pass, x264_param_t& parameters) {
+  parameters.rc.i_rc_method = pass == Pass::kQuant  ? X264_RC_CQP
+                              : pass == Pass::kQual ? X264_RC_CRF
+                                                    : X264_RC_ABR;
+  parameters.rc.b_stat_write = pass == Pass::kFirst || pass == Pass::kThird;
+  parameters.rc.b_stat_read = pass == Pass::kSecond || pass == Pass::kThird;
+  x264_param_apply_fastfirstpass(&parameters);
+}
+
+constexpr const char* kFixedQuantiser =
+    "at a constant quantiser libx264 cannot spend bits by attention; use pass=qual for constant "
+    "quality, or strength=0";
+
+void enable_offsets(x264_param_t& parameters) {
+  if (const char* obstacle = obstacle_to_offsets(parameters)) throw InputError("{}", obstacle);
   // libx264 applies the offsets only as part of adaptive quantisation, so that must be on.
   if (parameters.rc.i_aq_mode == X264_AQ_NONE || parameters.rc.f_aq_strength <= 0) {
     parameters.rc.i_aq_mode = X264_AQ_VARIANCE;
@@ -147,48 +127,51 @@ void enable_quant_offsets(Pass pass, x264_param_t& parameters) {
 
 }  // namespace
 
+const char* obstacle_to_offsets(const x264_param_t& parameters) {
+  const auto& control = parameters.rc;
+  if (control.i_rc_method == X264_RC_CQP || control.i_qp_min >= control.i_qp_max)
+    return kFixedQuantiser;
+  if (control.i_rc_method == X264_RC_CRF && control.f_rf_constant < 1 && parameters.i_bitdepth == 8)
+    return "quantizer=0 is lossless, which leaves no bits to spend by attention";
+  return nullptr;
+}
+
 void apply_rate(const RateSettings& rate, const StreamLimits& limits, x264_param_t& parameters) {
-  const bool constant = parameters.rc.i_rc_method == X264_RC_ABR;
-  if (!constant && rate.quantizer == 0 && parameters.i_bitdepth == 8)
-    throw InputError("quantizer=0 is lossless, which leaves no bits to spend by attention");
+  if (parameters.rc.i_rc_method == X264_RC_CQP) {
+    parameters.rc.i_qp_constant = rate.quantizer;
+    return;
+  }
   const x264_level_t* level = level_of(limits);
   const int bitrate = level != nullptr ? std::min(rate.bitrate, level->bitrate) : rate.bitrate;
   const auto buffer = static_cast<int>(int64_t{bitrate} * rate.buffer_ms / 1000);
   parameters.rc.i_vbv_max_bitrate = bitrate;
   parameters.rc.i_vbv_buffer_size = level != nullptr ? std::min(buffer, level->cpb) : buffer;
-  if (constant) {
+  if (parameters.rc.i_rc_method == X264_RC_ABR) {
     parameters.rc.i_bitrate = bitrate;
   } else {
     parameters.rc.f_rf_constant = static_cast<float>(rate.quantizer);
   }
 }
 
-std::optional<ImpliedCounts> implied_counts(const EncoderSettings& settings) {
-  x264_param_t parameters{};
-  const std::unique_ptr<x264_param_t, decltype(&x264_param_cleanup)> cleanup(&parameters,
-                                                                             x264_param_cleanup);
-  try {
-    apply_settings(settings, parameters);
-  } catch (const Error&) {
-    return {};
-  }
-  return ImpliedCounts{std::clamp(parameters.i_bframe, 0, kMaxBframes),
-                       std::max(parameters.i_threads, 0)};
-}
-
-void fill_parameters(const EncoderSettings& settings, const GstVideoInfo& info,
-                     const StreamLimits& limits, x264_param_t& parameters) {
-  apply_settings(settings, parameters);
-  describe_picture(info, parameters);
-  if (settings.key_int_max.value_or(0) > 0)
-    parameters.i_keyint_max = settings.key_int_max.value_or(0);
+void fill_parameters(const CodecSetup& setup, const StreamLimits& limits, const RateSettings& rate,
+                     x264_param_t& parameters) {
+  const Settings& settings = setup.settings;
+  apply_properties(settings, parameters);
+  // `pass` would overrule a quantiser in the options, but the user has asked for one.
+  if (setup.steered && parameters.rc.i_rc_method == X264_RC_CQP)
+    throw InputError("option-string: {}", kFixedQuantiser);
+  describe_picture(setup.input.info, parameters);
+  if (settings.integer("insert-vui") != 0) describe_colour(setup.input.info, parameters);
+  if (const int packing = settings.integer("frame-packing"); packing >= 0)
+    parameters.i_frame_packing = packing;
+  if (const int interval = settings.integer("key-int-max"); interval > 0)
+    parameters.i_keyint_max = interval;
   parameters.analyse.b_psnr = 0;
 
-  enable_quant_offsets(settings.pass, parameters);
-  parameters.rc.i_rc_method = settings.pass == Pass::kQual ? X264_RC_CRF : X264_RC_ABR;
-  apply_rate(settings.rate, limits, parameters);
-  apply_limits(limits, parameters);
-  parameters.i_level_idc = settings.level_idc.value_or(parameters.i_level_idc);
+  apply_pass(static_cast<Pass>(settings.integer("pass")), parameters);
+  apply_rate(rate, limits, parameters);
+  if (setup.steered) enable_offsets(parameters);
+  apply_limits(setup.choice.profile, limits, parameters);
 }
 
 }  // namespace saliency::gst

@@ -179,7 +179,7 @@ class Commands(Case):
                                 'echo "${COMPREPLY[@]}"',
                                 ROOT / "tools/gst-saliency.bash").stdout.split()
 
-        self.assertEqual(len(complete("gst-saliency ''")), 10)
+        self.assertEqual(len(complete("gst-saliency ''")), 11)
         for command in complete("gst-saliency ''"):
             options = complete(f"gst-saliency {command} --")
             self.assertGreater(len(options), 1)

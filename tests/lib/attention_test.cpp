@@ -7,7 +7,6 @@
 #include "analysis/frame_analyser.h"
 #include "analysis/registry.h"
 #include "core/plane_math.h"
-#include "importance/qp_offsets.h"
 #include "support/pictures.h"
 
 namespace saliency::test {
@@ -129,23 +128,6 @@ TEST(Regions, KeepTheirIdsAsTheyMoveSwapRankAndBlinkButNotPastACut) {
   EXPECT_EQ(ids[1], std::set{2});
   const Density next = bumps({{{0.8, 0.75}, 1}});
   EXPECT_EQ(tracker.update(&next, {}, {kPeriod, true})[0].id, 3);
-}
-
-TEST(QpOffsets, AreZeroForAFlatMapAndBoundedAndSmoothForASharpOne) {
-  QpOffsets offsets;
-  const Density level = bumps({});
-  for (const float offset : offsets.update(&level, {1000, 562}, 1, {})) ASSERT_EQ(offset, 0);
-
-  const Density spike = bumps({{{0.25, 0.5}, 1}}, 0.01);
-  const auto first = offsets.update(&spike, {1000, 562}, 1, kNextFrame);
-  EXPECT_GT(std::ranges::min(first), 0.3 * QpOffsets::kLowest);
-  const auto settled = offsets.update(&spike, {1000, 562}, 1, kLongAfter);
-  EXPECT_EQ(std::ranges::min_element(settled) - settled.begin(), 17 * 63 + 15);
-  EXPECT_GE(std::ranges::min(settled), QpOffsets::kLowest - 1e-3);
-  EXPECT_LE(std::ranges::max(settled), QpOffsets::kHighest + 1e-3);
-  for (size_t i = 1; i < settled.size(); ++i) ASSERT_LT(std::abs(settled[i] - settled[i - 1]), 9);
-  for (const float offset : offsets.update(nullptr, {1000, 562}, 1, kLongAfter))
-    ASSERT_EQ(offset, 0);
 }
 
 }  // namespace
