@@ -8,7 +8,7 @@ if not have_media
 endif
 
 libmedia = static_library('media',
-  'cadence.cpp', 'clip_reader.cpp', 'clip_source.cpp', 'containers.cpp', 'decoder_watch.cpp',
+  'av1_record.cpp', 'cadence.cpp', 'clip_reader.cpp', 'clip_source.cpp', 'containers.cpp', 'decoder_watch.cpp',
   'decoding.cpp', 'images.cpp', 'mp4_index.cpp', 'nameless_file.cpp', 'pictures.cpp',
   'sound_tracks.cpp', 'tags.cpp', 'tone_map_element.cpp', 'transcode.cpp', 'video_codecs.cpp',
   'video_pass.cpp',

@@ -5,6 +5,7 @@
 #include <dirent.h>
 
 #include "core/error.h"
+#include "media/av1_record.h"
 #include "media/nameless_file.h"
 #include "media/sound_tracks.h"
 #include "media/tags.h"
@@ -109,6 +110,7 @@ std::vector<std::string> transcode(const VideoFile& file, const Transcoding& how
   if (written == 1 && std::ranges::count(left_out, "video/x-raw") > 0)
     throw InputError(
         "its first video track is a single picture; copy the other streams into a new file first");
+  if (container.starts_fast()) mend_av1_record(output);
   return left_out;
 }
 

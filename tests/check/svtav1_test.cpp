@@ -34,15 +34,14 @@ TEST(Av1Encoder, FollowsAChangeOfQualityWhilePlaying) {
 }
 
 TEST(Av1Encoder, TheCapsHoldTheStreamsOwnSequenceHeader) {
-  Harness harness("saliencysvtav1enc parameters-string=level=51:tier=1",
-                  caps_of("I420_10LE", kCodedSize));
+  Harness harness("saliencysvtav1enc parameters-string=level=51", caps_of("I420_10LE", kCodedSize));
   harness.push(buffer_of(caps_of("I420_10LE", kCodedSize), flat(0.5F)));
   const std::string packet = bytes_of(encode(harness, 0).at(0).get());
   const Owned<GstCaps> caps(gst_pad_get_current_caps(harness.raw()->sinkpad));
   const std::string record = bytes_of(gst_value_get_buffer(
       gst_structure_get_value(gst_caps_get_structure(caps.get(), 0), "codec_data")));
-  // Version 1; level 5.1 is number 13; the high tier, 10 bits and 4:2:0.
-  EXPECT_EQ(record.substr(0, 3), "\x81\x0D\xCC");
+  // Version 1; level 5.1 is number 13; the main tier, 10 bits and 4:2:0.
+  EXPECT_EQ(record.substr(0, 3), "\x81\x0D\x4C");
   EXPECT_NE(packet.find(record.substr(4)), std::string::npos);
 }
 

@@ -88,7 +88,7 @@ class Examples(Case):
         self.assertNotIn("opencv", self.succeed("ldd", *libdir.glob("gstreamer-1.0/*")).stdout)
         for element, preset in (("lcksvdsaliency", "many-streams"), ("manifoldsaliency", "pop-out"),
                                 ("saliencycrop", "vertical-file"), ("saliencyoverlay", "subtle"),
-                                ("saliencyx264enc", "live")):
+                                ("saliencyx264enc", "live"), ("saliencyx265enc", "file")):
             self.succeed("gst-launch-1.0", *f"videotestsrc num-buffers=2 ! {element} "
                          f"@preset={preset} ! fakesink".split(), env=env)
 

@@ -5,7 +5,7 @@ import shlex
 import cv2
 import numpy as np
 from PIL import Image
-from support import ROOT, Case, dot_picture
+from support import BUILD, ROOT, Case, dot_picture
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 STAND_INS = {
@@ -22,7 +22,8 @@ def launch_lines():
     lines = re.findall(r"(?m)^[ *]*(gst-launch-1.0 .*)", re.sub(r"\\\n[ *]*", "", text))
     for device, stand_in in STAND_INS.items():
         lines = [re.sub(device, stand_in, line) for line in lines]
-    return lines
+    has_av1 = (BUILD / "plugins/libgstsaliencysvtav1.so").exists()
+    return [line for line in lines if has_av1 or "saliencysvtav1enc" not in line]
 
 
 class Manual(Case):

@@ -23,6 +23,9 @@ class Shrink(VideoCase):
                     self.assertEqual(self.succeed("ffprobe", "-v", "warning", name).stderr, "")
                     np.testing.assert_allclose(np.diff(self.times(name)), [0.04] * 74, atol=0.004)
                     self.assertLess(abs(self.sound_delay(name)), 0.04)
+        if "av1" in CODECS:
+            record = (self.folder / "av1.mp4").read_bytes().partition(b"av1C")[2]
+            self.assertEqual((record[0], record[4]), (0x81, 0x0A))
 
     def test_attention_saves_bytes_and_keeps_the_subject(self):
         self.ffmpeg("-loop", "1", "-i", ROOT / "docs/astronaut.jpg", *"-t 0.6 -pix_fmt yuv420p "
