@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "video/video.h"
 
 namespace saliency {
 namespace {
@@ -49,6 +50,25 @@ Owned<GstElement> parsed(GstElement* element, const GError* error) {
   return Owned<GstElement>(GST_ELEMENT(gst_object_ref_sink(element)));
 }
 
+// videoconvert gives gray frames false colours if their caps name a range but no matrix, as those
+// of gst-libav do.
+GstPadProbeReturn name_matrix_of_gray(GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer /*data*/) {
+  GstEvent* event = gst_pad_probe_info_get_event(probe);
+  if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return GST_PAD_PROBE_OK;
+  GstCaps* caps = nullptr;
+  gst_event_parse_caps(event, &caps);
+  GstVideoInfo info;
+  if (!gst::read_caps(caps, info) || !GST_VIDEO_INFO_IS_GRAY(&info)) return GST_PAD_PROBE_OK;
+  // Any matrix leaves gray alone. Only one that differs from the output's has the range converted.
+  info.colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_FCC;
+  g_autofree char* colorimetry = gst_video_colorimetry_to_string(&info.colorimetry);
+  const Owned<GstCaps> mended(gst_caps_copy(caps));
+  gst_caps_set_simple(mended.get(), "colorimetry", G_TYPE_STRING, colorimetry, nullptr);
+  probe->data = gst_event_new_caps(mended.get());
+  gst_event_unref(event);
+  return GST_PAD_PROBE_OK;
+}
+
 }  // namespace
 
 std::string_view media_type(const GstCaps* caps) {
@@ -87,7 +107,12 @@ Decoding::Decoding(const std::filesystem::path& path, Options options)
   pipeline_ = parsed(pipeline, error);
   g_object_set(child("file").get(), "location", path.c_str(), nullptr);
   index_.mend(pad_of(child("file"), "src").get());
-  if (options_.decodes_video) allow_tight_rows(pad_of(child("video"), "sink").get());
+  if (options_.decodes_video) {
+    const Owned<GstPad> video = pad_of(child("video"), "sink");
+    allow_tight_rows(video.get());
+    gst_pad_add_probe(video.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, name_matrix_of_gray,
+                      nullptr, nullptr);
+  }
   connect_signals();
 }
 

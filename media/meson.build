@@ -10,7 +10,7 @@ endif
 libmedia = static_library('media',
   'av1_record.cpp', 'cadence.cpp', 'clip_reader.cpp', 'clip_source.cpp', 'containers.cpp', 'decoder_watch.cpp',
   'decoding.cpp', 'images.cpp', 'mp4_index.cpp', 'nameless_file.cpp', 'pictures.cpp',
-  'sound_tracks.cpp', 'tags.cpp', 'tone_map_element.cpp', 'transcode.cpp', 'video_codecs.cpp',
+  'sound_tracks.cpp', 'tags.cpp', 'tone_map_element.cpp', 'track_end.cpp', 'transcode.cpp', 'video_codecs.cpp',
   'video_pass.cpp',
   cpp_args: '-DSALIENCY_PLUGIN_DIR="@0@"'.format(libdir / 'gstreamer-1.0'),
   include_directories: root_include,

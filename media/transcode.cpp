@@ -10,6 +10,7 @@
 #include "media/sound_tracks.h"
 #include "media/tags.h"
 #include "media/tone_map_element.h"
+#include "media/track_end.h"
 
 namespace saliency {
 namespace {
@@ -81,15 +82,15 @@ std::vector<std::string> transcode(const VideoFile& file, const Transcoding& how
   std::optional<NamelessFile> samples;
   std::atomic<int64_t> written = 0;
   SoundTracks tracks(container);
-  VideoPass pass(
-      file, {.launch = fmt::format(
-                 "{} ! {} ! {} ! {} name=muxer ! filesink name=output", picture_chain(file, how),
-                 encoder_launch(how.encoding, 2, statistics), kWaitingRoom, container.muxer),
-             .decodes_sound = [&](const GstCaps* caps) { return !tracks.copies(caps); },
-             .take_stream =
-                 [&](GstPad* pad, bool is_the_video) {
-                   if (!is_the_video) tracks.take(pad);
-                 }});
+  VideoPass pass(file, {.launch = fmt::format(
+                            "{} ! {} ! {} name=packets ! {} name=muxer ! filesink name=output",
+                            picture_chain(file, how), encoder_launch(how.encoding, 2, statistics),
+                            kWaitingRoom, container.muxer),
+                        .decodes_sound = [&](const GstCaps* caps) { return !tracks.copies(caps); },
+                        .take_stream =
+                            [&](GstPad* pad, bool is_the_video) {
+                              if (!is_the_video) tracks.take(pad);
+                            }});
   Decoding& decoding = pass.decoding();
   tracks.attach(decoding);
   g_object_set(decoding.child("output").get(), "location", output.c_str(), nullptr);
@@ -98,6 +99,7 @@ std::vector<std::string> transcode(const VideoFile& file, const Transcoding& how
     samples.emplace(absolute(output).parent_path());
     g_object_set(decoding.child("muxer").get(), "faststart", TRUE, "faststart-file",
                  samples->path().c_str(), nullptr);
+    cover_last_frames(pad_of(decoding.child("packets"), "src").get());
   }
   const Owned<GstElement> encoder = decoding.child("encoder");
   filter_tags(pad_of(encoder, "sink").get());

@@ -12,11 +12,11 @@ namespace saliency {
 namespace {
 
 constexpr std::array<CodecFacts, 4> kCodecs{
-    {{"h264", "saliencyx264enc", "the plugin saliencyx264", 23, 50, false, true},
-     {"h265", "saliencyx265enc", "the plugin saliencyx265", 28, 51, true, true},
+    {{"h264", "saliencyx264enc", "the plugin saliencyx264", 23, 50, 16, false, true},
+     {"h265", "saliencyx265enc", "the plugin saliencyx265", 28, 51, 16, true, true},
      {"av1", "saliencysvtav1enc", "the plugin saliencysvtav1, which needs SVT-AV1 1.6 or later", 35,
-      63, true, false},
-     {"vp9", "vp9enc", "GStreamer's good plugins", 21, 50, false, false}}};
+      63, 64, true, false},
+     {"vp9", "vp9enc", "GStreamer's good plugins", 21, 50, 16, false, false}}};
 
 // SVT-AV1's preset for each of kSpeedPresets.
 constexpr std::array kAv1Presets{12, 11, 10, 9, 9, 8, 6, 4, 2};

@@ -19,6 +19,7 @@ struct CodecFacts {
   const char* remedy;  ///< What to install if the encoder is missing.
   int usual_quality;   ///< Its library's own default, on its own scale.
   int worst_quality;
+  int least_side;
   bool keeps_depth;  ///< Whether players take it in 10 bits and HDR.
   bool has_passes;   ///< Whether its encoder meets a bitrate in two passes.
 };

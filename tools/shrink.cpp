@@ -108,8 +108,10 @@ void shrink(Options& options) {
   options.add("quality",
               "The codec's constant rate factor; higher is smaller (default: 23, 28 or 35)", 1,
               facts_of(VideoCodec::kAv1).worst_quality, request.quality);
-  options.add("bitrate", "The video's mean bitrate, in place of a quality, such as 2500k or 2.5M",
-              "RATE", request.bitrate);
+  options.add(
+      "bitrate",
+      "The video's mean bitrate, in place of a quality, such as 2500k or 2.5M; for av1, a ceiling",
+      "RATE", request.bitrate);
   options.add("strength", "How strongly bits follow attention, from 0 to 3 (default: 1)", 0,
               QpOffsets::kMostStrength, output.encoding.strength);
   options.add_analysis(name, analysis);
@@ -128,6 +130,12 @@ void shrink(Options& options) {
     batch.attempt(task, [&] {
       if (is_still(task.input)) throw InputError("this is a picture, and shrink takes videos");
       const VideoFile file = VideoFile::open(task.input);
+      const Size size = file.layout.size;
+      if (const CodecFacts& facts = facts_of(output.encoding.codec);
+          std::min(size.width, size.height) < facts.least_side) {
+        throw InputError("it is {}x{}, but {} needs sides of {} or more", size.width, size.height,
+                         facts.name, facts.least_side);
+      }
       output.write(file,
                    {.filter = even_sides(file.layout),
                     .analyser = analyser_launch(*model, analysis),

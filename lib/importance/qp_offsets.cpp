@@ -56,6 +56,8 @@ constexpr double kSettleSeconds = 0.08;
 constexpr double kShieldSeconds = 0.15;
 // A map that reaches this share of a side is taken to end with the frame.
 constexpr double kFrameEdge = 0.999;
+// Keeps the blur finite far from a small map.
+constexpr float kLeastCoverage = 1e-3F;
 // A smaller offset is rounding error, or what is left after a fade, and becomes 0.
 constexpr float kNegligibleOffset = 1e-3F;
 
@@ -112,18 +114,23 @@ void QpOffsets::hedge(const Planes& map, float certainty, const Area& area, Size
   exponentiate(cells_);
   normalise_mean(cells_);
   sampler_.sample(cells_, area, blocks, wanted_);
+  // The blur is of what the map covers, so that black bars do not darken its edges.
+  const double sigma = kSpreadSigma * std::sqrt(blocks.area());
   scratch_ = wanted_;
-  spreader_.blur(scratch_, kSpreadSigma * std::sqrt(blocks.area()));
+  spreader_.blur(scratch_, sigma);
+  blurred_ = coverage_;
+  spreader_.blur(blurred_, sigma);
+  merge(scratch_, blurred_,
+        [](float density, float covered) { return density / std::max(covered, kLeastCoverage); });
   blend(wanted_, 1 - kSpreadShare, scratch_, kSpreadShare);
 }
 
 void QpOffsets::shield(const Density& density, const Area& area) {
   // Beyond the map lie black bars, which cost nothing, and any subtitles in them.
-  cells_.fill(1);
-  sampler_.sample(cells_, area, wanted_.size(), wanted_shields_);
+  wanted_shields_.reshape(wanted_.size());
   for_each_cell(wanted_.size(), [&](int x, int y) {
-    float& shield = wanted_shields_.at(x, y);
-    shield = shield < kFrameEdge ? 1 : lettering_at(contrast_.sharpness, x, y);
+    wanted_shields_.at(x, y) =
+        coverage_.at(x, y) < kFrameEdge ? 1 : lettering_at(contrast_.sharpness, x, y);
   });
   for (size_t label = 0; label < kLabelNames.size(); ++label) {
     if (density.labels[label].empty()) continue;
@@ -138,6 +145,9 @@ void QpOffsets::plan(const Density& density, const Luma& luma, const Response& r
   const Size blocks = blocks_over(luma.size, kBlock);
   const Area area = area_among_blocks(density.area, luma.size, blocks);
   sampler_.sample(density.values, area, blocks, attention_);
+  cells_.reshape(density.values.size());
+  cells_.fill(1);
+  sampler_.sample(cells_, area, blocks, coverage_);
   measure_contrast(luma, contrast_);
 
   // The Kullback-Leibler divergence, in bits.
@@ -182,8 +192,8 @@ const OffsetGrid& QpOffsets::update(const Density* density, const Luma& luma, do
   const auto kept = [&](double seconds) {
     return afresh ? 0 : static_cast<float>(std::exp(-step.seconds / seconds));
   };
-  merge(smoothed_, wanted_, [keep = kept(kSettleSeconds)](float last, float wanted) {
-    const float offset = keep * last + (1 - keep) * std::clamp(wanted, kLowest, kHighest);
+  merge(smoothed_, wanted_, [&, keep = kept(kSettleSeconds)](float last, float wanted) {
+    const float offset = keep * last + (1 - keep) * std::clamp(wanted, kLowest, response.highest);
     return std::abs(offset) < kNegligibleOffset ? 0 : offset;
   });
   merge(grid_.shields, wanted_shields_, [keep = kept(kShieldSeconds)](float last, float wanted) {

@@ -30,8 +30,9 @@ class QpOffsets {
     /// strength of adaptive quantisation.
     float masking = 0;
     /// The mean offset under the map at which the quality there is the plain encoder's.
-    float anchor = -0.2F;
-    float gain = 1;  ///< Multiplies the strength.
+    float anchor = -0.1F;
+    float highest = kHighest;  ///< The highest offset that it bears without breaking the picture.
+    float gain = 1;            ///< Multiplies the strength.
   };
 
   /// Without a map the offsets fade to zero. The grid lasts until the next call.
@@ -49,8 +50,10 @@ class QpOffsets {
   Resampler spreader_;
   Planes cells_;      // Laid out like the map. The rest have a value for each block.
   Planes attention_;  // The map as it is.
+  Planes coverage_;   // The share of each block that the map covers.
   Contrast contrast_;
   Planes scratch_;
+  Planes blurred_;
   Planes wanted_;
   Planes wanted_shields_;
   Planes smoothed_;

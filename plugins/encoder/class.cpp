@@ -107,10 +107,12 @@ void EncoderElement::install_functions(GstVideoEncoderClass* klass) {
   };
   klass->flush = [](GstVideoEncoder* object) -> gboolean {
     encoder_of(object).codec_.reset();
+    encoder_of(object).last_dts_.reset();
     return TRUE;
   };
   klass->stop = [](GstVideoEncoder* object) -> gboolean {
     encoder_of(object).codec_.reset();
+    encoder_of(object).last_dts_.reset();
     encoder_of(object).input_.reset();
     return TRUE;
   };

@@ -22,20 +22,28 @@ bool EncoderElement::set_format(GstVideoCodecState* state) {
   input_.reset(gst_video_codec_state_ref(state));
   properties_changed_ = false;
   settings_ = properties();
-  return open(false);
+  steering_refused_ = false;
+  return open_or_complain(false);
 }
 
-bool EncoderElement::open(bool resumed) {
+void EncoderElement::open(bool resumed, bool steered) {
   Owned<GstCaps> allowed(gst_pad_get_allowed_caps(base_->srcpad));
   if (!allowed) allowed.reset(gst_pad_get_pad_template_caps(base_->srcpad));
   const Owned<GstCaps> peer(gst_pad_peer_query_caps(base_->srcpad, nullptr));
+  codec_ = open_codec({.settings = settings_,
+                       .input = *input_,
+                       .choice = formats_.choose(allowed.get(), *input_->info.finfo),
+                       .sink_takes_anything = gst_caps_is_any(peer.get()) != FALSE,
+                       .steered = steered,
+                       .resumed = resumed});
+  last_pts_.reset();
+  announce();
+}
+
+bool EncoderElement::open_or_complain(bool resumed) {
   try {
-    codec_ = open_codec({.settings = settings_,
-                         .input = *input_,
-                         .choice = formats_.choose(allowed.get(), *input_->info.finfo),
-                         .sink_takes_anything = gst_caps_is_any(peer.get()) != FALSE,
-                         .steered = strength_ > 0,
-                         .resumed = resumed});
+    open(resumed, strength_ > 0 && !steering_refused_);
+    return true;
   } catch (const Error& error) {
     post(GST_MESSAGE_ERROR,
          {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "Could not set up the encoder",
@@ -43,9 +51,6 @@ bool EncoderElement::open(bool resumed) {
          error.where());
     return false;
   }
-  last_pts_.reset();
-  announce();
-  return true;
 }
 
 void EncoderElement::announce() {
@@ -70,6 +75,14 @@ void EncoderElement::announce() {
                   traits.library, input_->caps, settings_.summary().c_str(), traits.delay);
 }
 
+// A codec that ends after a frame or two gives later times than its successor starts with.
+GstClockTime EncoderElement::decoding_time(int64_t dts, GstClockTime pts) {
+  dts = std::max(dts, last_dts_.value_or(dts - 1) + 1);
+  if (!GST_CLOCK_TIME_IS_VALID(pts) || dts < 0 || std::cmp_greater(dts, pts))
+    return GST_CLOCK_TIME_NONE;
+  return last_dts_.emplace(dts);
+}
+
 Codec::Output EncoderElement::pushing(GstFlowReturn& flow) {
   return [this, &flow](Codec::Packet packet) {
     if (packet.codec_data) {
@@ -81,9 +94,7 @@ Codec::Output EncoderElement::pushing(GstFlowReturn& flow) {
     GstVideoCodecFrame* frame = gst_video_encoder_get_frame(base_, packet.number);
     if (frame == nullptr) throw InputError("the library returned a frame that it was not given");
     frame->output_buffer = packet.data.release();
-    const bool timed = GST_CLOCK_TIME_IS_VALID(frame->pts) && packet.dts >= 0 &&
-                       std::cmp_less_equal(packet.dts, frame->pts);
-    frame->dts = timed ? packet.dts : GST_CLOCK_TIME_NONE;
+    frame->dts = decoding_time(packet.dts, frame->pts);
     if (packet.key) GST_VIDEO_CODEC_FRAME_SET_SYNC_POINT(frame);
     const GstFlowReturn result = gst_video_encoder_finish_frame(base_, frame);
     if (flow == GST_FLOW_OK) flow = result;
@@ -112,6 +123,7 @@ void EncoderElement::begin_segment(GstEvent* event) {
   const bool same_clock = next->rate == last.rate && next->start <= last.start &&
                           std::abs(GST_CLOCK_DIFF(origin(*next), origin(last))) < kSlightShift;
   if (last_pts_ && !same_clock && may_restart()) guarded(GST_FLOW_ERROR, [&] { return drain(); });
+  if (!same_clock) last_dts_.reset();
   GST_VIDEO_ENCODER_STREAM_UNLOCK(base_);
 }
 
@@ -130,23 +142,41 @@ bool EncoderElement::clock_restarted(GstClockTime pts) const {
          std::cmp_less(pts + GST_SECOND, *last_pts_);
 }
 
-bool EncoderElement::follow_properties() {
-  if (!properties_changed_.exchange(false)) return false;
+void EncoderElement::warn_of_refusal(const Error& error, const Settings& wanted) const {
+  post(GST_MESSAGE_WARNING,
+       {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
+        "Could not change the settings, so the old ones stay", error.what(), wanted.summary()},
+       error.where());
+}
+
+std::optional<Settings> EncoderElement::follow_properties() {
+  if (!properties_changed_.exchange(false)) return {};
   Settings wanted = settings_;
   wanted.take_live(properties());
-  if (wanted == settings_) return false;
+  if (wanted == settings_) return {};
   try {
     if (codec_->traits().is_a_pass) throw InputError("one of several passes keeps its rate");
-    const bool taken = codec_->change_rate(wanted);
+    if (!codec_->change_rate(wanted)) return wanted;
     settings_ = wanted;
-    return !taken;
   } catch (const Error& error) {
-    post(GST_MESSAGE_WARNING,
-         {GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-          "Could not change the rate, so the old one stays", error.what(), wanted.summary()},
-         error.where());
-    return false;
+    warn_of_refusal(error, wanted);
   }
+  return {};
+}
+
+GstFlowReturn EncoderElement::restart(const Settings& wanted, bool steered) {
+  const bool was_steered = codec_->traits().takes_offsets;
+  const GstFlowReturn flow = drain();
+  const Settings before = std::exchange(settings_, wanted);
+  try {
+    open(true, steered);
+  } catch (const Error& error) {
+    warn_of_refusal(error, settings_);
+    settings_ = before;
+    steering_refused_ = steered && !was_steered;
+    open(true, was_steered);
+  }
+  return flow;
 }
 
 GstFlowReturn EncoderElement::encode(const CodecFrame& frame) {
@@ -158,14 +188,16 @@ GstFlowReturn EncoderElement::encode(const CodecFrame& frame) {
   const double strength = strength_;
   const bool key = GST_VIDEO_CODEC_FRAME_IS_FORCE_KEYFRAME(frame);
 
-  if (!codec_ && !open(true)) return GST_FLOW_ERROR;
-  const bool restart = follow_properties() || clock_restarted(frame->pts) ||
-                       (strength > 0 && !codec_->traits().takes_offsets) ||
-                       (key && last_pts_ && !codec_->traits().takes_key_requests);
-  if (restart && may_restart()) {
-    if (const GstFlowReturn flow = drain(); flow != GST_FLOW_OK) return flow;
-    if (!open(true)) return GST_FLOW_ERROR;
-  }
+  if (!codec_ && !open_or_complain(true)) return GST_FLOW_ERROR;
+  const std::optional<Settings> wanted = follow_properties();
+  const bool new_clock = clock_restarted(frame->pts);
+  const bool steered = strength > 0 && !steering_refused_;
+  const Codec::Traits& traits = codec_->traits();
+  GstFlowReturn flow = GST_FLOW_OK;
+  if (may_restart() && (wanted || new_clock || (steered && !traits.takes_offsets) ||
+                        (key && last_pts_ && !traits.takes_key_requests)))
+    flow = restart(wanted.value_or(settings_), steered);
+  if (new_clock) last_dts_.reset();
 
   // The base class keeps each frame until its packet is out, but needs only the metas. So the
   // pixels go back to upstream's pool at once, however far the library looks ahead.
@@ -180,7 +212,6 @@ GstFlowReturn EncoderElement::encode(const CodecFrame& frame) {
       strength > 0 ? maps_.read(pixels.get(), whole, tick) : MapReader::Reading{};
   const Luma luma{whole.size(), static_cast<const uint8_t*>(video.data[0]), video.info.stride[0],
                   static_cast<int>(GST_VIDEO_INFO_COMP_DEPTH(&info, 0))};
-  GstFlowReturn flow = GST_FLOW_OK;
   codec_->encode({video, static_cast<int>(frame->system_frame_number), rising_time(frame->pts), key,
                   offsets_.update(map, luma, strength, codec_->traits().response, step)},
                  pushing(flow));

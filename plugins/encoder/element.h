@@ -8,6 +8,7 @@
 
 #include "common/map_meta.h"
 #include "common/properties.h"
+#include "core/error.h"
 #include "encoder/codec.h"
 #include "importance/qp_offsets.h"
 #include "video/frame_clock.h"
@@ -62,12 +63,20 @@ class EncoderElement : public Element {
   Settings properties() const;
   GstClockTime frame_period() const;
   bool set_format(GstVideoCodecState* state);
-  /// Returns false after posting an error.
-  bool open(bool resumed);
+  /// Throws Error.
+  void open(bool resumed, bool steered);
+  /// The same by the strength. Returns false after posting an error.
+  bool open_or_complain(bool resumed);
   void announce();
   GstFlowReturn encode(const CodecFrame& frame);
-  /// Whether a change of the properties needs a new codec; if not, the open one has taken it.
-  bool follow_properties();
+  /// Gives the codec what has changed of the live properties. Returns the settings of a new codec,
+  /// if that takes one.
+  std::optional<Settings> follow_properties();
+  /// Drains the codec and opens another: with `wanted` if the library takes that, and else as
+  /// before.
+  GstFlowReturn restart(const Settings& wanted, bool steered);
+  void warn_of_refusal(const Error& error, const Settings& wanted) const;
+  GstClockTime decoding_time(int64_t dts, GstClockTime pts);
   bool may_restart() const { return codec_ && !codec_->traits().is_a_pass; }
   bool clock_restarted(GstClockTime pts) const;
   int64_t rising_time(GstClockTime pts);
@@ -88,6 +97,8 @@ class EncoderElement : public Element {
   Settings settings_;  // Fixed with the caps, but for the live ones.
   std::unique_ptr<Codec> codec_;
   std::optional<int64_t> last_pts_;  // Empty until the codec has had a frame.
+  std::optional<int64_t> last_dts_;  // It outlasts a codec, but not the clock.
+  bool steering_refused_ = false;
   FrameClock clock_;
   MapReader maps_{*this, "it is encoded evenly"};
   QpOffsets offsets_;

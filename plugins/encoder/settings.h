@@ -40,7 +40,9 @@ class Settings {
     bool is_set = false;
     bool is_live = false;
 
-    bool operator==(const Value&) const = default;
+    bool operator==(const Value& other) const {
+      return number == other.number && text == other.text;
+    }
   };
 
   std::map<std::string_view, Value> values_;

@@ -24,6 +24,15 @@ std::mutex& library_mutex() {
   return mutex;
 }
 
+// With superblocks of 128 pixels, a coded block takes the coarsest of the segments that it covers.
+// SVT-AV1 uses them at its slowest presets, and at slow ones with a coarse quantiser.
+bool may_have_large_superblocks(const EbSvtAv1EncConfiguration& configuration) {
+  constexpr int kSlowest = 1;
+  constexpr int kSlow = 7;
+  constexpr uint32_t kCoarse = 50;
+  return configuration.enc_mode <= (configuration.qp >= kCoarse ? kSlow : kSlowest);
+}
+
 struct ReleasePacket {
   void operator()(EbBufferHeaderType* packet) const { svt_av1_enc_release_out_buffer(&packet); }
 };
@@ -92,6 +101,10 @@ void SvtAv1Codec::encode(const Picture& given, const Output& output) {
   EbPrivDataNode node{.node_type = ROI_MAP_EVENT, .size = sizeof(SvtAv1RoiMapEvt*)};
   if (traits_.takes_offsets) {
     given.grid.pool(SegmentMap::kBlock, blocks_);
+    if (may_have_large_superblocks(configuration_)) {
+      given.grid.pool(2 * SegmentMap::kBlock, superblocks_);
+      blocks_.borrow_shields(superblocks_);
+    }
     auto segments = std::make_shared<SegmentMap>(blocks_, index_per_step(configuration_));
     if (last_segments_ || !segments->is_neutral()) {
       last_segments_ = std::move(segments);

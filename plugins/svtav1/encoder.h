@@ -39,6 +39,7 @@ class SvtAv1Codec : public Codec {
   // The library goes on using the last map that it was given.
   std::shared_ptr<SegmentMap> last_segments_;
   OffsetGrid blocks_;
+  OffsetGrid superblocks_;
   bool started_ = false;
   bool described_ = false;  // Whether the codec data has been given.
   bool ended_ = false;

@@ -14,6 +14,7 @@ constexpr std::array kRawFormats{GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_I420_10
 constexpr std::array<Profile, 1> kProfiles{{{"main", "main", 10}}};
 constexpr int kLeastSide = 64;
 constexpr Size kMostSize{16384, 8704};
+constexpr int kUsualCrf = 35;
 constexpr int kMostKilobits = 100000;
 // The value of pred-struct, whose name in the header changes from version to version.
 constexpr int kLowDelay = 1;
@@ -45,14 +46,16 @@ void apply_rate(const Settings& settings, const Configurer& to) {
           "SVT-AV1 has no ceiling on a variable bitrate; make max-bitrate 0, or equal to "
           "target-bitrate for a constant one");
     }
-    to.set("rc", ceiling == target ? SVT_AV1_RC_MODE_CBR : SVT_AV1_RC_MODE_VBR);
+    to.set("rc", ceiling == target ? "cbr" : "vbr");
     to.set("tbr", target);
     if (ceiling == target) to.set("buf-sz", settings.integer("maximum-buffer-size"));
     // SVT-AV1 holds a constant bitrate only without delay.
     if (ceiling == target) to.set("pred-struct", kLowDelay);
     to.set("min-qp", settings.integer("min-qp-allowed"));
     to.set("max-qp", settings.integer("max-qp-allowed"));
-  } else if (cqp > 0 && (crf <= 0 || !settings.is_set("crf"))) {
+  } else if (cqp > 0 && (crf <= 0 || crf == kUsualCrf)) {
+    if (ceiling != 0)
+      throw InputError("max-bitrate is a ceiling on crf, and SVT-AV1 has none on cqp");
     to.set("qp", cqp);
     to.set("aq-mode", 0);
   } else {
@@ -120,11 +123,11 @@ std::vector<GParamSpec*> svtav1_properties() {
       g_param_spec_uint("preset", "Preset", "The trade of speed for quality; higher is faster", 0,
                         13, 10, kAtStart),
       g_param_spec_int("crf", "Constant rate factor",
-                       "The quality where people look; lower is better, and -1 is off", -1, 63, 35,
-                       kLive),
+                       "The quality where people look; lower is better, and -1 is off", -1, 63,
+                       kUsualCrf, kLive),
       g_param_spec_int("cqp", "Constant quantiser",
-                       "The quantiser that attention moves, unless crf is set; -1 is off", -1, 63,
-                       -1, kLive),
+                       "The quantiser that attention moves, unless crf is changed; -1 is off", -1,
+                       63, -1, kLive),
       g_param_spec_uint(
           "target-bitrate", "Target bitrate",
           "The bitrate in kbit/s, which needs strength=0; 0 leaves the rate to crf or cqp", 0,
@@ -172,8 +175,8 @@ void fill_configuration(const CodecSetup& setup, EbSvtAv1EncConfiguration& confi
   apply_rate(settings, to);
   configuration.intra_period_length = settings.integer("intra-period-length");
   to.set("irefresh-type", settings.integer("intra-refresh-type"));
-  to.set("lp", settings.integer(settings.is_set("level-of-parallelism") ? "level-of-parallelism"
-                                                                        : "logical-processors"));
+  to.set("lp", std::max(settings.integer("level-of-parallelism"),
+                        settings.integer("logical-processors")));
 #if !SVT_AV1_CHECK_VERSION(4, 0, 0)
   configuration.target_socket = settings.integer("target-socket");
 #endif

@@ -17,6 +17,20 @@ int field_structure(const GstVideoFrame& frame) {
   return top_first ? PIC_STRUCT_TOP_BOTTOM : PIC_STRUCT_BOTTOM_TOP;
 }
 
+// Where the newer codecs blur, H.264 falls apart into blocks. So the coarser the stream is already,
+// the less is added to it.
+float highest_offset(const x264_param_t& parameters) {
+  // At a bitrate, what is saved lowers every block's quantiser again.
+  constexpr float kAtABitrate = 9;
+  constexpr float kLastCrfInFull = 26;
+  constexpr float kLossPerCrf = 0.5F;
+  constexpr float kLeast = 6;
+  if (parameters.rc.i_rc_method != X264_RC_CRF) return kAtABitrate;
+  return std::clamp(
+      QpOffsets::kHighest - kLossPerCrf * (parameters.rc.f_rf_constant - kLastCrfInFull), kLeast,
+      QpOffsets::kHighest);
+}
+
 }  // namespace
 
 void X264Codec::on_log(void* self, int level, const char* format, va_list arguments) {
@@ -48,15 +62,17 @@ X264Codec::X264Codec(const CodecSetup& setup, Origin& origin, GstDebugCategory* 
   x264_param_t in_use;
   x264_encoder_parameters(handle_.get(), &in_use);
   origin = {rate_.quantizer, in_use.i_level_idc};
-  traits_ = {.caps = stream_caps(setup),
-             .library = "x264",
-             .version = X264_BUILD,
-             .kilobits_a_second = rate_.bitrate,
-             .delay = x264_encoder_maximum_delayed_frames(handle_.get()),
-             .takes_offsets =
-                 in_use.rc.i_aq_mode != X264_AQ_NONE && obstacle_to_offsets(in_use) == nullptr,
-             .response = {.masking = in_use.rc.f_aq_strength},
-             .is_a_pass = in_use.rc.b_stat_read != 0 || in_use.rc.b_stat_write != 0};
+  traits_ = {
+      .caps = stream_caps(setup),
+      .library = "x264",
+      .version = X264_BUILD,
+      .kilobits_a_second =
+          in_use.rc.i_rc_method == X264_RC_ABR ? rate_.bitrate : in_use.rc.i_vbv_max_bitrate,
+      .delay = x264_encoder_maximum_delayed_frames(handle_.get()),
+      .takes_offsets =
+          in_use.rc.i_aq_mode != X264_AQ_NONE && obstacle_to_offsets(in_use) == nullptr,
+      .response = {.masking = in_use.rc.f_aq_strength, .highest = highest_offset(parameters_)},
+      .is_a_pass = in_use.rc.b_stat_read != 0 || in_use.rc.b_stat_write != 0};
   X264Codec::change_rate(setup.settings);
   // Interlaced coding rounds the rows of blocks up to an even number.
   const Size blocks = blocks_over({in_use.i_width, in_use.i_height}, kMacroblockSide);
@@ -95,6 +111,7 @@ bool X264Codec::change_rate(const Settings& settings) {
     return false;
   rate_ = wanted;
   apply_rate(rate_, limits_, parameters_);
+  traits_.response.highest = highest_offset(parameters_);
   if (parameters_.b_interlaced == 0 && x264_encoder_reconfig(handle_.get(), &parameters_) < 0)
     throw InputError("libx264 refuses the new settings: {}", last_error());
   return true;

@@ -35,7 +35,9 @@ void describe_colour(const GstVideoInfo& info, x264_param_t& parameters) {
   parameters.vui.b_fullrange = colour.range == GST_VIDEO_COLOR_RANGE_0_255;
   // The numbers are H.264's chroma_sample_loc_type.
   if (info.chroma_site == GST_VIDEO_CHROMA_SITE_JPEG) parameters.vui.i_chroma_loc = 1;
-  if (info.chroma_site == GST_VIDEO_CHROMA_SITE_COSITED) parameters.vui.i_chroma_loc = 2;
+  if (info.chroma_site == GST_VIDEO_CHROMA_SITE_COSITED ||
+      info.chroma_site == GST_VIDEO_CHROMA_SITE_DV)
+    parameters.vui.i_chroma_loc = 2;
   if (info.chroma_site == GST_VIDEO_CHROMA_SITE_V_COSITED) parameters.vui.i_chroma_loc = 3;
 }
 

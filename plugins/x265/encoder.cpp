@@ -41,6 +41,16 @@ std::vector<uint8_t> profile_tier_level(const x265_nal& vps) {
   return fields;
 }
 
+// Before 4.1, libx265 copies the strings of its options into the parameters, and never frees them.
+// These are the ones that the element and the tool set.
+void free_strings([[maybe_unused]] x265_param& parameters) {
+#if X265_BUILD < 214
+  for (const char** text : {&parameters.masteringDisplayColorVolume, &parameters.numaPools,
+                            &parameters.rc.statFileName})
+    g_free(const_cast<char*>(std::exchange(*text, nullptr)));
+#endif
+}
+
 // The frames that go in before the first packet comes out.
 int delay_of(const x265_param& parameters) {
   const int ahead = parameters.lookaheadDepth + parameters.bframes;
@@ -73,9 +83,11 @@ X265Codec::X265Codec(const CodecSetup& setup, Origin& origin)
     origin.bitrate = bitrate;
   }
   handle_.reset(api_.encoder_open(&parameters));
+  free_strings(parameters);
   if (!handle_) throw InputError("libx265 refuses the settings; with log-level=error it says why");
   // These are as libx265 has adjusted them, with the frame padded to whole coding units.
   api_.encoder_parameters(handle_.get(), &parameters);
+  free_strings(parameters);
 
   traits_ = {.library = "x265",
              .version = X265_BUILD,

@@ -13,8 +13,9 @@ namespace saliency::gst {
 class X265Codec : public Codec {
  public:
   /// The level that a stream has signalled, and the highest bitrate that is known to fit it. A
-  /// codec that resumes the stream at no higher a rate keeps the level, and so has the same
-  /// headers.
+  /// codec
+  /// that resumes the stream at a lower rate keeps the level. It then has the same headers, unless
+  /// the rate leaves the High tier.
   struct Origin {
     int level_idc = 0;
     int bitrate = 0;

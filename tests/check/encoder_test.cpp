@@ -19,6 +19,7 @@ struct Kind {
   const char* constant;               // The same at 600 kbit/s.
   std::vector<const char*> bitrates;  // The properties that change that rate.
   const char* variable;               // A mean of 600 kbit/s.
+  const char* unsteerable;            // A mode in which its library ignores offsets.
   bool steers_at_a_bitrate = true;
 };
 
@@ -61,14 +62,16 @@ auto kinds() {
            "pass=qual tune=zerolatency speed-preset=ultrafast",
            "tune=zerolatency speed-preset=veryfast bitrate=600 option-string=scenecut=0",
            {"bitrate"},
-           "bitrate=600 vbv-buf-capacity=0 threads=1 speed-preset=veryfast"},
+           "bitrate=600 vbv-buf-capacity=0 threads=1 speed-preset=veryfast",
+           "pass=quant"},
       Kind{"saliencyx265enc",
            "avdec_h265",
            "option-string=crf=22 speed-preset=veryfast tune=0",
            "option-string=crf=22 tune=zerolatency speed-preset=ultrafast",
            "tune=zerolatency speed-preset=ultrafast bitrate=600",
            {"bitrate"},
-           "bitrate=600 speed-preset=ultrafast"},
+           "bitrate=600 speed-preset=ultrafast",
+           "qp=30"},
       Kind{"saliencysvtav1enc",
            "av1dec",
            "crf=25 parameters-string=enable-tf=0",
@@ -76,6 +79,7 @@ auto kinds() {
            "strength=0 target-bitrate=600 max-bitrate=600 intra-period-length=-1",
            {"target-bitrate", "max-bitrate"},
            "strength=0 target-bitrate=600",
+           "target-bitrate=600",
            false});
 }
 
@@ -263,6 +267,30 @@ TEST_P(Encoder, FollowsAChangeOfBitrateWithTheSameHeaders) {
     // Muxers such as matroskamux stop at new headers.
     EXPECT_TRUE(gst_caps_is_equal(caps.get(), caps_from(harness).get()));
   }
+}
+
+TEST_P(Encoder, DecodingTimesRiseThroughQuickChangesOfRate) {
+  Harness harness(with(GetParam().variable), coded_caps());
+  for (int i = 0; i < 12; ++i) {
+    if (i == 5 || i == 6) harness.set(GetParam().bitrates[0], std::to_string(200 * i));
+    harness.push(buffer_of(coded_caps(), flat(0.5F)));
+  }
+  const auto packets = encode(harness, 0);
+  ASSERT_EQ(packets.size(), 12);
+  for (size_t i = 1; i < packets.size(); ++i) {
+    EXPECT_GT(GST_BUFFER_DTS(packets[i].get()), GST_BUFFER_DTS(packets[i - 1].get()));
+    EXPECT_LE(GST_BUFFER_DTS(packets[i].get()), GST_BUFFER_PTS(packets[i].get()));
+  }
+}
+
+TEST_P(Encoder, AStrengthThatCannotBeTakenWhilePlayingIsOnlyWarnedOf) {
+  Harness harness(with(GetParam().unsteerable) + " strength=0", coded_caps());
+  harness.push(buffer_of(coded_caps(), flat(0.5F)));
+  harness.set("strength", "1");
+  EXPECT_EQ(encode(harness, 3, hot_spot(kHot)).size(), 4);
+  const auto warnings = harness.complaints(GST_MESSAGE_WARNING);
+  ASSERT_EQ(warnings.size(), 1);
+  EXPECT_TRUE(mentions(warnings[0], "by attention"));
 }
 
 TEST_P(Encoder, PutsAKeyFrameWhereItIsAskedForInEachMode) {

@@ -223,6 +223,9 @@ std::optional<Density> map_of(GstSample* sample) {
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   g_log_set_always_fatal(static_cast<GLogLevelFlags>(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING));
+  // Saved presets must not reach the user's own.
+  const saliency::test::Scratch data_home;
+  g_setenv("XDG_DATA_HOME", (data_home / "").c_str(), TRUE);
   gst_init(&argc, &argv);
   gst_saliency_meta_get_info();
   return RUN_ALL_TESTS();

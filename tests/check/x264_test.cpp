@@ -240,6 +240,20 @@ TEST(X264, SettingEachPropertyToItsOwnValueChangesNothing) {
   }
 }
 
+TEST(X264, ASavedPresetHoldsOnlyWhatWasSet) {
+  const Pipeline source("saliencyx264enc speed-preset=slow subme=3");
+  ASSERT_TRUE(gst_preset_save_preset(GST_PRESET(source.raw()), "saved by a test"));
+  const Pipeline copy("saliencyx264enc");
+  ASSERT_TRUE(gst_preset_load_preset(GST_PRESET(copy.raw()), "saved by a test"));
+  gst_preset_delete_preset(GST_PRESET(copy.raw()), "saved by a test");
+  gst_util_set_object_arg(G_OBJECT(copy.raw()), "speed-preset", "ultrafast");
+  guint subme = 0;
+  guint references = 0;
+  g_object_get(copy.raw(), "subme", &subme, "ref", &references, nullptr);
+  EXPECT_EQ(subme, 3);
+  EXPECT_EQ(references, 1);
+}
+
 TEST(X264, ARateThatCannotBeTakenLeavesTheOldOne) {
   Harness harness("saliencyx264enc pass=qual tune=zerolatency strength=0", coded_caps());
   harness.run(flat(0));

@@ -84,6 +84,7 @@ class Shrink(VideoCase):
     def test_wrong_options_are_named(self):
         self.flashes("a.mp4", seconds=1)
         self.ffmpeg("-i", "a.mp4", "-frames:v", "1", "a.png")
+        self.ffmpeg("-i", "a.mp4", "-s", "40x8", "b.mp4")
         for reason, words in (("h264, h265", "a.mp4 -o o.mp4 --codec vp8"),
                               ("not both", "a.mp4 -o o.mp4 --quality 20 --bitrate 500"),
                               ("from 1 to 50", "a.mp4 -o o.mp4 --quality 60"),
@@ -91,6 +92,7 @@ class Shrink(VideoCase):
                               ("kbit/s", "a.mp4 -o o.mp4 --bitrate fast"),
                               ("does not hold h264", "a.mp4 -o o.webm --codec h264"),
                               ("this is a picture", "a.png -o o.mp4"),
+                              ("sides of 16", "b.mp4 -o o.mp4"),
                               ("a.mp4", "a.mp4 -o a.mp4 --force")):
             self.refuse(reason, "gst-saliency", "shrink", *words.split())
-        self.assertEqual(self.listing(), ["a.mp4", "a.png"])
+        self.assertEqual(self.listing(), ["a.mp4", "a.png", "b.mp4"])

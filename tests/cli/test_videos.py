@@ -53,6 +53,21 @@ class Videos(VideoCase):
                 np.testing.assert_allclose(np.diff(self.times("o.mp4")),
                                            np.diff(self.times(source)), atol=0.004)
 
+    def test_the_last_frames_are_shown_when_the_rate_has_fallen(self):
+        self.ffmpeg(*"-f lavfi -i testsrc2=s=320x180:r=25:d=1 -vf select='lt(n,8)+not(mod(n,4))' "
+                    "-vsync vfr -preset ultrafast a.mp4".split())
+        for words in ("reframe", "shrink", "shrink --codec h265"):
+            self.run_tool(*words.split(), "a.mp4", "-fo", "o.mp4")
+            np.testing.assert_allclose(self.times("o.mp4"), self.times("a.mp4"), atol=0.004)
+
+    def test_gray_stays_gray_with_its_levels(self):
+        for depth in ("gray", "gray16le"):
+            self.ffmpeg(*f"-f lavfi -i testsrc2=s=320x180:d=0.2 -pix_fmt {depth} -c:v ffv1 "
+                        "a.mkv".split())
+            for words in ("shrink", "heatmap --opacity 0"):
+                self.run_tool(*words.split(), "a.mkv", "-fo", "o.mp4")
+                self.assertLess(np.abs(self.frames("o.mp4") - 1.0 * self.frames("a.mkv")).mean(), 4)
+
     def test_busy_trimmed_and_interlaced_video_keeps_every_frame(self):
         self.ffmpeg(*"-f lavfi -i testsrc2=s=320x180:r=25:d=4 -f lavfi -i sine=d=4 "
                     "-g 50 whole.mp4".split())

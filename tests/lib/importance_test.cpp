@@ -68,6 +68,9 @@ TEST(QpOffsets, AreZeroForAFlatMapWhateverThePicture) {
   const Moments found = moments(offsets_of(bumps({}), luma_of(picture), 3, 1));
   EXPECT_EQ(found.lowest, 0);
   EXPECT_EQ(found.highest, 0);
+  Density letterboxed = bumps({});
+  letterboxed.area = {0, 0.2, 1, 0.8};
+  EXPECT_NEAR(moments(offsets_of(letterboxed)).deviation, 0, 0.05);
 }
 
 TEST(QpOffsets, KeepThePlainQualityUnderAnyMapAndAreBounded) {
@@ -95,7 +98,7 @@ TEST(QpOffsets, FollowAMapSmoothlyWithinAShotAndFadeWithoutOne) {
   const float first = moments(offsets.update(&spike, {kFrame}, 1, {}, kNextFrame).offsets).highest;
   const Planes settled = offsets.update(&spike, {kFrame}, 1, {}, kLongAfter).offsets;
   EXPECT_NEAR(first, 0.35 * moments(settled).highest, 0.5);
-  EXPECT_EQ(settled.at(15, 17), moments(settled).lowest);
+  EXPECT_NEAR(settled.at(15, 17), moments(settled).lowest, 1e-3);
   EXPECT_EQ(moments(offsets.update(nullptr, {kFrame}, 1, {}, kLongAfter).offsets).highest, 0);
 }
 
