@@ -200,7 +200,7 @@ const OffsetGrid& QpOffsets::update(const Density* density, const Luma& luma, do
     return std::max(last < kNegligibleOffset ? 0 : keep * last, wanted);
   });
   grid_.offsets = smoothed_;
-  rescale(grid_.offsets, response.gain * static_cast<float>(strength));
+  rescale(grid_.offsets, static_cast<float>(strength));
   grid_.apply_shields();
   return grid_;
 }

@@ -32,7 +32,6 @@ class QpOffsets {
     /// The mean offset under the map at which the quality there is the plain encoder's.
     float anchor = -0.1F;
     float highest = kHighest;  ///< The highest offset that it bears without breaking the picture.
-    float gain = 1;            ///< Multiplies the strength.
   };
 
   /// Without a map the offsets fade to zero. The grid lasts until the next call.

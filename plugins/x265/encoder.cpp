@@ -13,9 +13,9 @@ namespace {
 // smaller.
 constexpr int kOffsetBlock = 16;
 
-// See QpOffsets::Response. With x264's offsets HEVC saves no more, and loses more elsewhere.
-constexpr float kGain = 0.85F;
-constexpr float kAnchor = 0.7F;
+// See QpOffsets::Response. Higher offsets save HEVC no more, and cost more elsewhere.
+constexpr float kAnchor = 0.35F;
+constexpr float kHighest = 10.5F;
 
 std::span<const uint8_t> bytes_of(const x265_nal& unit) {
   return {unit.payload, unit.sizeBytes};
@@ -97,7 +97,7 @@ X265Codec::X265Codec(const CodecSetup& setup, Origin& origin)
                  parameters.rc.aqMode != X265_AQ_NONE && obstacle_to_offsets(parameters) == nullptr,
              .response = {.masking = static_cast<float>(parameters.rc.aqStrength),
                           .anchor = kAnchor,
-                          .gain = kGain},
+                          .highest = kHighest},
              .is_a_pass = parameters.rc.bStatRead != 0 || parameters.rc.bStatWrite != 0};
   read_headers(setup, origin);
 }
