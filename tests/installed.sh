@@ -18,9 +18,11 @@ picture subtle.png lcksvdsaliency ! saliencyoverlay @preset=subtle
 
 gst-launch-1.0 -q videotestsrc num-buffers=10 ! manifoldsaliency ! saliencyroi ! saliencycrop \
   ! saliencyx264enc ! mp4mux ! filesink location=clip.mp4
+gst-launch-1.0 -q videotestsrc num-buffers=10 ! lcksvdsaliency ! saliencyx265enc @preset=file \
+  ! filesink location=clip.h265
 gst-saliency predict --model lcksvd/default plain.png -o maps
 gst-saliency thumbnail plain.png -o small --size 64x64
 gst-saliency train manifold/default --data maps -o own.safetensors 2>train.log
 gst-saliency inspect own.safetensors | grep manifold >/dev/null
-[[ -s clip.mp4 && -s maps/plain.png && -s small/plain-64x64.png ]]
+[[ -s clip.mp4 && -s clip.h265 && -s maps/plain.png && -s small/plain-64x64.png ]]
 echo "The installed elements, presets and tool work."

@@ -97,7 +97,7 @@ TEST_F(X264WithPeers, TwoPassesMeetTheBitrateAndFollowTheMap) {
   const Density map = hot_spot({8, 2, 1, 1});
   stream_of(launch("pass1"), 60, map);
   stream_of(launch("pass3"), 60, map);
-  EXPECT_NEAR(stream_of(launch("pass2"), 60, map).size(), 2 * 900000 / 8, 9000);
+  EXPECT_NEAR(stream_of(launch("pass2"), 60, map).size(), 2 * 900e3 / 8, 9000);
   const Planes errors = coding_errors(launch("pass2") + " ! avdec_h264 max-threads=1", map);
   EXPECT_EQ(errors.at(8, 2), moments(errors).lowest);
 

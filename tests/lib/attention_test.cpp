@@ -14,7 +14,6 @@ namespace {
 
 constexpr double kPeriod = 1.0 / 30;
 constexpr Step kNextFrame{kPeriod, false};
-constexpr Step kLongAfter{10, false};
 
 TEST(Smoother, HalvesFlickerAtLeast) {
   Dice dice;
