@@ -90,7 +90,8 @@ void apply_limits(const Profile& profile, const StreamLimits& limits, x264_param
     throw InputError("the profile {} cannot carry this video with these settings", profile.name);
   const x264_level_t* level = level_of(limits);
   if (level == nullptr) return;
-  const auto blocks = static_cast<int64_t>(blocks_over({parameters.i_width, parameters.i_height}, kMacroblockSide).area());
+  const auto blocks = static_cast<int64_t>(
+      blocks_over({parameters.i_width, parameters.i_height}, kMacroblockSide).area());
   if (blocks > level->frame_size ||
       (parameters.b_vfr_input == 0 &&
        blocks * parameters.i_fps_num / parameters.i_fps_den > level->mbps)) {

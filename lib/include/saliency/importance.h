@@ -10,8 +10,8 @@
 namespace saliency {
 
 /// Turns a stream's maps into offsets of an H.264 or HEVC quantiser, which are about 0 where
-/// people look, at most 0 on faces and text, and positive elsewhere. They change slowly from block to block and from frame to frame, and are 0 for a
-/// flat map.
+/// people look, at most 0 on faces and text, and positive elsewhere. They change slowly from block
+/// to block and from frame to frame, and are 0 for a flat map.
 class SALIENCY_API QuantiserOffsets {
  public:
   static constexpr int kBlock = 16;  ///< The pixels along a block's side.
