@@ -1,5 +1,5 @@
 project('gst-saliency', 'cpp', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 1.0',
   default_options: ['cpp_std=c++20', 'c_std=c11', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'])
@@ -27,10 +27,10 @@ foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
                          required: get_option('plugins'))
 endforeach
 
-gst_app_dep = dependency('gstreamer-app-1.0', include_type: 'system',
-                         required: get_option('plugins'))
-
 root_include = include_directories('.')
+
+# For each part that a missing library turns off, what it needs.
+left_out = {}
 
 subdir('presets')
 subdir('lib')
@@ -38,5 +38,8 @@ subdir('plugins')
 subdir('media')
 subdir('trainer')
 subdir('tools')
+subdir('python')
 subdir('examples')
 subdir('tests')
+
+summary(left_out, section: 'Left out, with what each needs')

@@ -2,8 +2,12 @@ rtsp_dep = dependency('gstreamer-rtsp-server-1.0', include_type: 'system',
                       required: get_option('examples'))
 have_examples = have_plugins and rtsp_dep.found()
 if have_examples
-  executable('rtsp-server', 'rtsp_server.cpp', dependencies: [common_dep, gst_app_dep, rtsp_dep])
+  gst_app_dep = dependency('gstreamer-app-1.0', include_type: 'system')
+  executable('rtsp-server', 'rtsp_server.cpp',
+    dependencies: [common_dep, gst_app_dep, pbutils_dep, rtsp_dep])
   executable('print-peak', 'print_peak.c', dependencies: meta_dep)
+else
+  left_out += {'The examples that use GStreamer': 'gstreamer-rtsp-server'}
 endif
 if get_option('examples').allowed()
   executable('library', 'library.cpp', dependencies: saliency_dep)

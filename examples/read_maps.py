@@ -1,8 +1,12 @@
 #!/usr/bin/python3
 """Reads each frame's attention map into NumPy, and prints where it peaks.
 
-    ./read_maps.py 'filesrc location=clip.mp4 ! decodebin ! videoconvert'
+    ./read_maps.py clip.mp4
+    ./read_maps.py 'v4l2src ! videoconvert'
+
+The argument is a file, or else the start of a pipeline.
 """
+import os
 import sys
 from collections.abc import Iterator
 
@@ -11,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 gi.require_version("Gst", "1.0")
-from gi.repository import Gst  # noqa: E402
+from gi.repository import GLib, Gst  # noqa: E402
 
 Place = tuple[float, float, float, float]
 
@@ -28,10 +32,20 @@ def read_map(frame: Gst.Buffer) -> tuple[NDArray[np.float32], Place] | None:
     return values.reshape(field("height"), field("width")), place
 
 
+def make_pipeline(source: str) -> Gst.Pipeline:
+    analysis = "lcksvdsaliency ! appsink name=sink sync=false max-buffers=2"
+    if os.path.isfile(source):
+        pipeline = Gst.parse_launch(f"filesrc name=file ! decodebin ! videoconvert ! {analysis}")
+        pipeline.get_by_name("file").set_property("location", source)
+        return pipeline
+    try:
+        return Gst.parse_launch_full(f"{source} ! {analysis}", None, Gst.ParseFlags.FATAL_ERRORS)
+    except GLib.Error as error:
+        sys.exit(f"{source} is no file, and as a pipeline: {error.message}")
+
+
 def frames(source: str) -> Iterator[Gst.Buffer]:
-    pipeline = Gst.parse_launch(
-        f"{source} ! lcksvdsaliency ! appsink name=sink sync=false max-buffers=2"
-    )
+    pipeline = make_pipeline(source)
     sink = pipeline.get_by_name("sink")
     pipeline.set_state(Gst.State.PLAYING)
     try:

@@ -33,6 +33,7 @@ lib_modules = {
               'patches', 'plan', 'plan_file', 'plan_recorder', 'planner', 'rail', 'spotter',
               'subtitles', 'survey'],
   'importance': ['contrast', 'offset_grid', 'qp_offsets'],
+  'scores': ['scores'],
   'drawing': ['blender', 'colormap', 'gray_painter', 'overlay_painter'],
 }
 lib_sources = []
@@ -53,12 +54,16 @@ libinternal = static_library('saliency-internal', lib_sources, preset_sources,
 internal_dep = declare_dependency(link_with: libinternal, include_directories: lib_include,
                                   dependencies: [fmt_dep, threads_dep])
 
-libsaliency = shared_library('saliency-' + api_version, 'api/analyser.cpp', 'api/uses.cpp',
+libapi = static_library('saliency-api', 'api/analyser.cpp', 'api/uses.cpp',
   dependencies: internal_dep,
-  gnu_symbol_visibility: 'inlineshidden',
+  gnu_symbol_visibility: 'inlineshidden')
+# The public API for what must work without the shared library beside it.
+api_dep = declare_dependency(link_with: libapi, include_directories: 'include')
+
+libsaliency = shared_library('saliency-' + api_version,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'api/exports.map',
   link_depends: 'api/exports.map',
-  link_whole: libinternal,
+  link_whole: [libapi, libinternal],
   version: meson.project_version(),
   install: true)
 saliency_dep = declare_dependency(link_with: libsaliency, include_directories: 'include')

@@ -1,9 +1,16 @@
 tools = get_option('tools').require(have_plugins, error_message: 'the tool needs the plugins')
-opencv_dep = dependency('opencv4', include_type: 'system', required: tools)
-vips_dep = dependency('vips-cpp', include_type: 'system', required: tools)
-jpeg_dep = dependency('libturbojpeg', include_type: 'system', required: tools)
-have_media = opencv_dep.found() and vips_dep.found() and jpeg_dep.found()
-if not have_media
+tool_deps = {'libcsv': cpp.find_library('csv', has_headers: 'csv.h', required: tools)}
+foreach name, version : {'gstreamer-app-1.0': [], 'gstreamer-audio-1.0': [], 'libcurl': '>= 7.85',
+                         'libturbojpeg': [], 'matio': [], 'opencv4': [], 'vips-cpp': [], 'zlib': []}
+  tool_deps += {name: dependency(name, version: version, include_type: 'system', required: tools)}
+endforeach
+missing = []
+foreach name, dep : tool_deps
+  missing += dep.found() ? [] : name
+endforeach
+have_tool = missing.length() == 0
+if not have_tool
+  left_out += {'The tool gst-saliency': ', '.join(missing)}
   subdir_done()
 endif
 
@@ -14,7 +21,7 @@ libmedia = static_library('media',
   'video_pass.cpp',
   cpp_args: '-DSALIENCY_PLUGIN_DIR="@0@"'.format(libdir / 'gstreamer-1.0'),
   include_directories: root_include,
-  dependencies: [dependency('gstreamer-audio-1.0', include_type: 'system'), gst_app_dep, jpeg_dep,
-                 opencv_dep, video_dep, vips_dep])
+  dependencies: [tool_deps['gstreamer-app-1.0'], tool_deps['gstreamer-audio-1.0'],
+                 tool_deps['libturbojpeg'], tool_deps['opencv4'], tool_deps['vips-cpp'], video_dep])
 media_dep = declare_dependency(link_with: libmedia, include_directories: root_include,
-                               dependencies: [glib_dep, internal_dep, opencv_dep])
+                               dependencies: [glib_dep, internal_dep, tool_deps['opencv4']])

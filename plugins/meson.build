@@ -1,6 +1,7 @@
 have_plugins = gst_deps[0].found() and gst_deps[1].found() and gst_deps[2].found()
 encoders = []
 if not have_plugins
+  left_out += {'The elements': 'GStreamer 1.22 and its base plugins'}
   subdir_done()
 endif
 
@@ -22,6 +23,9 @@ pkgconfig.generate(libgstsaliency,
 
 analytics_dep = dependency('gstreamer-analytics-1.0', version: '>= 1.24', include_type: 'system',
                            required: false)
+if not analytics_dep.found()
+  left_out += {'Regions as GstAnalytics detections': 'gstreamer-analytics 1.24'}
+endif
 analytics_args = analytics_dep.found() ? ['-DHAVE_GST_ANALYTICS'] : []
 # GStreamer's frames as the library sees them. The tool reads clips with this too.
 libvideo = static_library('video', 'video/frame_clock.cpp', 'video/orientation.cpp', 'video/video.cpp',
@@ -74,14 +78,13 @@ foreach name, encoder : {
   'x264': {'package': 'x264', 'version': '0.161', 'type': 'X264',
            'modules': ['captions', 'negotiation', 'properties']},
   'x265': {'package': 'x265', 'version': '3.5', 'type': 'X265', 'modules': []},
-  'svtav1': {'package': 'SvtAv1Enc', 'version': '1.6', 'type': 'SvtAv1', 
+  'svtav1': {'package': 'SvtAv1Enc', 'version': '1.6', 'type': 'SvtAv1',
              'modules': ['codec_data', 'segments']},
 }
   library_dep = dependency(encoder['package'], version: '>= ' + encoder['version'],
                            include_type: 'system', required: get_option(name))
   if not library_dep.found()
-    message('saliency@0@enc is left out; it needs @1@ @2@ or later'.format(
-      name, encoder['package'], encoder['version']))
+    left_out += {'saliency' + name + 'enc': encoder['package'] + ' ' + encoder['version']}
     continue
   endif
   encoders += name

@@ -99,6 +99,51 @@ TEST(Api, TheOverlayDrawsWhereTheMapIsHigh) {
   EXPECT_EQ(pixels[20 * kSize.width + 280], 80);
 }
 
+TEST(Api, ScoresHaveKnownAnswers) {
+  constexpr Size kSquare{100, 100};
+  const std::array<Point, 4> hits{{{0.105, 0.105}, {0.205, 0.305}, {NAN, 0.5}, {1.2, 0.5}}};
+  const std::array<Point, 1> others{{{0.9, 0.9}}};
+  std::vector<float> map(kSquare.area(), 1);
+  const Scores level = score(kSquare, map, hits, others, 3);
+  EXPECT_EQ(level.auc, 0.5);
+  EXPECT_EQ(level.sauc, 0.5);
+  EXPECT_EQ(level.nss, 0);
+
+  // Both fixations that count are on the bright half, one deviation above the mean.
+  for_each_cell({50, 100}, [&](int x, int y) { map[y * kSquare.width + x] = 3; });
+  const Scores half = score(kSquare, map, hits, others, 3);
+  EXPECT_DOUBLE_EQ(half.auc, 0.75);
+  EXPECT_DOUBLE_EQ(half.sauc, 1);
+  EXPECT_NEAR(half.nss, 1, 1e-6);
+  EXPECT_NEAR(half.kl, level.kl - std::log(1.5), 1e-4);
+
+  for_each_cell(kSquare, [&](int x, int y) {
+    const auto hill = [&](int across, int down) {
+      return std::exp(-std::pow(std::hypot(x - across, y - down) / 3, 2) / 2);
+    };
+    map[y * kSquare.width + x] = static_cast<float>(hill(10, 10) + hill(20, 30));
+  });
+  const Scores perfect = score(kSquare, map, hits, {}, 3);
+  EXPECT_NEAR(perfect.cc, 1, 1e-5);
+  EXPECT_NEAR(perfect.sim, 1, 1e-5);
+  EXPECT_NEAR(perfect.kl, 0, 1e-5);
+  EXPECT_TRUE(std::isnan(perfect.sauc));
+  EXPECT_THROW(score(kSquare, map, std::span(hits).last(2)), Error);
+}
+
+TEST(Api, ASampleOfAnySizeHasAMeanOfOne) {
+  const Map map({2, 1}, std::array{1.F, 3.F}, {0, 0.25, 1, 0.75});
+  for (const int width : {2, 14, 16, 50, 130}) {
+    const std::vector<float> sample = map.sample({width, 4});
+    EXPECT_EQ(sample.front(), 0);
+    EXPECT_NEAR(sample[width], 1, 1e-5);
+    EXPECT_NEAR(sample[3 * width - 1], 3, 1e-5);
+    EXPECT_NEAR(std::reduce(sample.begin(), sample.end()), 4 * width, 1e-3);
+  }
+  std::array<float, 3> few{};
+  EXPECT_THROW(map.sample({2, 2}, few), Error);
+}
+
 TEST(Api, BadArgumentsAreErrors) {
   const auto model = load_model("lcksvd/fast");
   std::vector<uint8_t> pixels = square_at(100);

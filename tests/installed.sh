@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(mktemp -d)"
 trap 'rm -rf "$PWD"' EXIT
-export GST_REGISTRY=$PWD/registry.bin
+export GST_REGISTRY=$PWD/registry.bin SVT_LOG=1
 
 picture() {
   local file=$1
@@ -20,6 +20,20 @@ gst-launch-1.0 -q videotestsrc num-buffers=10 ! manifoldsaliency ! saliencyroi !
   ! saliencyx264enc ! mp4mux ! filesink location=clip.mp4
 gst-launch-1.0 -q videotestsrc num-buffers=10 ! lcksvdsaliency ! saliencyx265enc @preset=file \
   ! filesink location=clip.h265
+if gst-inspect-1.0 --exists saliencysvtav1enc; then
+  gst-launch-1.0 -q videotestsrc num-buffers=10 ! lcksvdsaliency ! saliencysvtav1enc @preset=file \
+    ! matroskamux ! filesink location=av1.mkv
+  gst-saliency shrink clip.mp4 -o av1.mp4 --codec av1
+  [[ -s av1.mkv && -s av1.mp4 ]]
+fi
+gst-saliency reframe clip.mp4 -o vertical.mp4 --size 90x160
+gst-saliency heatmap clip.mp4 -o heat.mp4
+gst-saliency shrink clip.mp4 -o h264.mp4
+gst-saliency shrink clip.mp4 -o hevc.mp4 --codec h265
+for video in vertical heat h264 hevc; do
+  gst-saliency predict --format npy $video.mp4 -o frames
+  [[ $(wc -l <frames/$video.csv) == 11 ]]
+done
 gst-saliency predict --model lcksvd/default plain.png -o maps
 gst-saliency thumbnail plain.png -o small --size 64x64
 gst-saliency train manifold/default --data maps -o own.safetensors 2>train.log

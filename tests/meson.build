@@ -1,5 +1,6 @@
 gtest_dep = dependency('gtest', include_type: 'system', required: get_option('tests'))
 if not gtest_dep.found()
+  left_out += {'The tests': 'GoogleTest'}
   subdir_done()
 endif
 gtest_main_dep = dependency('gtest', main: true, include_type: 'system')
@@ -18,7 +19,7 @@ support_dep = declare_dependency(link_with: libsupport, include_directories: '.'
 
 test('library',
   executable('library-test', 'lib/allocation_test.cpp', 'lib/attention_test.cpp',
-    'lib/bars_test.cpp', 'lib/importance_test.cpp', 'lib/shots_test.cpp',
+    'lib/bars_test.cpp', 'lib/growth_test.cpp', 'lib/importance_test.cpp', 'lib/shots_test.cpp',
     'lib/core_test.cpp', 'lib/features_test.cpp', 'lib/image_test.cpp', 'lib/lcksvd_test.cpp',
     'lib/manifold_test.cpp', 'lib/model_test.cpp', 'lib/network_test.cpp',
     'lib/framing_test.cpp', 'lib/plan_test.cpp', 'lib/window_scaler_test.cpp', 'lib/window_test.cpp',
@@ -35,7 +36,7 @@ test('api',
     override_options: quick_build),
   suite: 'library')
 
-if have_trainer
+if have_tool
   test_env.prepend('PATH', meson.project_build_root() / 'tools')
   test('trainer',
     executable('trainer-test', 'trainer/learning_test.cpp', 'trainer/table_test.cpp',
@@ -54,6 +55,7 @@ if not have_plugins
   subdir_done()
 endif
 test_env.prepend('GST_PLUGIN_PATH', plugin_dir)
+gst_app_dep = dependency('gstreamer-app-1.0', include_type: 'system')
 gst_check_dep = dependency('gstreamer-check-1.0', include_type: 'system')
 gst_controller_dep = dependency('gstreamer-controller-1.0', include_type: 'system')
 check = executable('element-test', 'check/analyser_test.cpp', 'check/attach_test.cpp',
@@ -76,19 +78,26 @@ foreach name, filter : {'elements': '-*Faults*:Lifecycle*:Paper*:*Encoder*', 'en
        suite: name == 'paper' ? ['elements', 'slow'] : 'elements', timeout: 900)
 endforeach
 
-executable('soak', 'soak.cpp', dependencies: [common_dep])
+executable('soak', 'soak.cpp', dependencies: [common_dep], override_options: quick_build)
 
-if have_trainer
+if have_tool
   subdir('benchmarks')
 endif
 
+if have_python
+  test_env.prepend('PYTHONPATH', python_path)
+  test('python', python, args: ['-B', '-m', 'unittest', 'test_package'], env: test_env,
+       workdir: meson.current_source_dir() / 'python', depends: [plugins, python_package],
+       suite: 'python', timeout: 300)
+endif
+
 # These drive the built programs as a user would, with ffmpeg and PyGObject.
-python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
-if python.found() and have_trainer and 'x264' in encoders and have_examples
+system_python = find_program('/usr/bin/python3', 'python3', required: get_option('tests'))
+if system_python.found() and have_tool and 'x264' in encoders and have_examples
   test_env.set('SALIENCY_BUILD', meson.project_build_root())
   foreach name : ['clips', 'commands', 'data_sets', 'examples', 'download', 'layout', 'manual', 'pictures',
                   'planes', 'reframe', 'shrink', 'teaching', 'videos']
-    test(name, python, args: ['-B', '-m', 'unittest', 'test_' + name], env: test_env,
+    test(name, system_python, args: ['-B', '-m', 'unittest', 'test_' + name], env: test_env,
          workdir: meson.current_source_dir() / 'cli', depends: [libsaliency, plugins, tool],
          suite: 'programs', timeout: 600)
   endforeach

@@ -13,8 +13,8 @@
 #include "media/clip_reader.h"
 #include "media/images.h"
 #include "media/transcode.h"
+#include "scores/scores.h"
 #include "trainer/scores/rate_curve.h"
-#include "trainer/scores/scores.h"
 
 namespace saliency::tool {
 namespace {
@@ -65,7 +65,7 @@ struct Footage {
   Size size;
   double rate;
   std::vector<cv::Mat> frames;
-  std::map<size_t, cv::Mat> gaze;
+  std::map<size_t, Planes> gaze;
 
   Footage(const Stimulus& clip, const DataSet& set, size_t most_frames, double most_width)
       : rate(clip.rate) {
@@ -79,8 +79,8 @@ struct Footage {
       frames.push_back(to_i420(upright_image(reader.frame(), size), size));
     for (const int frame : clip.watched_frames(kPsnrPeriod)) {
       if (frame < std::ssize(frames))
-        gaze[frame] =
-            fixation_density(clip.points_during(frame), size, set.degree_of(clip) * shrink);
+        gaze[frame] = fixation_density(places_of(clip.points_during(frame)), size,
+                                       set.degree_of(clip) * shrink);
     }
   }
 };
@@ -126,7 +126,7 @@ class Trial {
       cv::subtract(luma_of(sample), footage.frames[frame].rowRange(0, footage.size.height), error,
                    cv::noArray(), CV_32F);
       error = error.mul(error);
-      weighted += error.dot(gaze->second);
+      weighted += error.dot(mat_of(gaze->second));
       plain += cv::mean(error)[0];
     }
     const auto psnr = [&](double error) {
@@ -197,6 +197,7 @@ void bits(Options& options) {
   double frames = 120;
   double width = 1280;
   bool json = false;
+  bool points_only = false;
   options.add("data", "A data set of clips with gaze", "DIR", data);
   options.add("codec", "h264, h265 or av1 (default: h264)", "NAME", codec_name);
   options.add("elements",
@@ -210,6 +211,8 @@ void bits(Options& options) {
   options.add("width", "Wider clips are scaled down to this (default: 1280)", 16, kMaxFrameSide,
               width);
   options.add("json", "Print JSON in place of a table", json);
+  options.add("points", "Print each encoding's size and quality as CSV, in place of a table",
+              points_only);
   if (!options.parse("", "Measure the change in bits, in percent, against a plain encoder.")
            .empty() ||
       data.empty()) {
@@ -227,6 +230,7 @@ void bits(Options& options) {
 
   ClipTable table({"bits_at_equal_gaze_psnr", "bits_at_equal_plain_psnr", "size_at_same_setting",
                    "gaze_db_at_same_setting"});
+  if (points_only) fmt::print("clip,quality,steered,bits_per_pixel,gaze_psnr,plain_psnr\n");
   for (const Stimulus& clip : set.stimuli) {
     const Footage footage(clip, set, static_cast<size_t>(frames), width);
     if (footage.gaze.empty()) continue;
@@ -241,6 +245,16 @@ void bits(Options& options) {
       for (int measure = 0; measure < 2; ++measure)
         curves[measure][run % 2][run / 2] = points[measure];
     });
+    if (points_only) {
+      const auto pixels = static_cast<double>(footage.size.area() * footage.frames.size());
+      for (size_t run = 0; run < 2 * kPoints; ++run) {
+        const RatePoint& point = curves[0][run % 2][run / 2];
+        fmt::print("{},{},{},{:.6g},{:.3f},{:.3f}\n", &clip - set.stimuli.data(),
+                   method.points[run / 2], run % 2, CHAR_BIT * point.bytes / pixels, point.decibels,
+                   curves[1][run % 2][run / 2].decibels);
+      }
+      continue;
+    }
     const auto& [plain, ours] = curves[0];
     double size = 0;
     double decibels = 0;
@@ -253,7 +267,7 @@ void bits(Options& options) {
                        decibels});
     });
   }
-  table.print(json);
+  if (!points_only) table.print(json);
 }
 
 }  // namespace saliency::tool

@@ -12,7 +12,7 @@
 namespace saliency::tool {
 namespace {
 
-// The names are those of saliencyoverlay's properties, in the order of the library's enumerations.
+// The names are also those of saliencyoverlay's properties.
 struct Look {
   std::string mode = "heatmap";
   std::string colormap = "inferno";
@@ -48,9 +48,9 @@ void heatmap(Options& options) {
       "FILE...", "Draw where people will look on videos, with their sound, or on pictures.");
   if (words.empty() || output.name.empty()) throw InputError("heatmap needs FILE... -o OUT");
   look.options.mode = static_cast<OverlayMode>(
-      check_choice("--mode", look.mode, {"heatmap", "spotlight", "contour", "regions"}));
-  look.options.colormap = static_cast<Colormap>(check_choice(
-      "--colormap", look.colormap, {"inferno", "magma", "plasma", "viridis", "cividis"}));
+      check_choice("--mode", look.mode, {kOverlayModeNames.begin(), kOverlayModeNames.end()}));
+  look.options.colormap = static_cast<Colormap>(
+      check_choice("--colormap", look.colormap, {kColormapNames.begin(), kColormapNames.end()}));
 
   const auto model = load_model(name);
   const std::vector<Task> tasks = output.tasks(words, true);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
+#include <fmt/ranges.h>
 #include "analysis/registry.h"
 #include "atom_picture.h"
 #include "commands.h"

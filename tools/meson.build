@@ -1,4 +1,4 @@
-if not have_trainer
+if not have_tool
   subdir_done()
 endif
 
@@ -6,7 +6,8 @@ tool = executable('gst-saliency', 'atom_picture.cpp', 'batch.cpp', 'bits.cpp', '
   'crop.cpp', 'download.cpp', 'eval.cpp', 'heatmap.cpp', 'hub.cpp', 'inspect.cpp', 'interrupt.cpp',
   'main.cpp', 'npy.cpp', 'options.cpp', 'partial_file.cpp', 'predict.cpp', 'progress.cpp',
   'reframe.cpp', 'shapes.cpp', 'shrink.cpp', 'thumbnail.cpp', 'train.cpp', 'video_output.cpp',
-  dependencies: [curl_dep, gst_app_dep, gst_deps, json_dep, trainer_dep, video_dep],
+  dependencies: [gst_deps, json_dep, tool_deps['gstreamer-app-1.0'], tool_deps['libcurl'],
+                 trainer_dep, video_dep],
   install: true)
 
 install_man('gst-saliency.1')

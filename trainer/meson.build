@@ -1,14 +1,4 @@
-trainer_deps = [cpp.find_library('csv', has_headers: 'csv.h', required: get_option('tools'))]
-foreach name : ['matio', 'zlib']
-  trainer_deps += dependency(name, include_type: 'system', required: get_option('tools'))
-endforeach
-curl_dep = dependency('libcurl', version: '>= 7.85', include_type: 'system',
-                      required: get_option('tools'))
-have_trainer = have_media and curl_dep.found()
-foreach dep : trainer_deps
-  have_trainer = have_trainer and dep.found()
-endforeach
-if not have_trainer
+if not have_tool
   subdir_done()
 endif
 
@@ -16,7 +6,7 @@ trainer_modules = {
   'common': ['job', 'matrix'],
   'data': ['boxes', 'data_set', 'fixation_mat', 'fixation_table', 'folder', 'table',
            'table_numbers', 'training_set'],
-  'scores': ['contact_sheet', 'evaluation', 'rate_curve', 'scores'],
+  'scores': ['contact_sheet', 'evaluation', 'rate_curve'],
   'dictionary': ['ica', 'ksvd', 'lcksvd', 'manifold_trainer', 'sampling'],
   'network': ['augment', 'backbone', 'backward', 'descent', 'example_cache', 'example_order',
               'examples', 'initial_weights', 'map_loss', 'optimiser', 'refine', 'refine_recipe',
@@ -32,5 +22,6 @@ endforeach
 libtrainer = static_library('trainer', trainer_sources,
   cpp_args: ['-fno-math-errno', '-fno-trapping-math'],
   implicit_include_directories: false,
-  dependencies: [eigen_dep, json_dep, media_dep, trainer_deps])
+  dependencies: [eigen_dep, json_dep, media_dep, tool_deps['libcsv'], tool_deps['matio'],
+                 tool_deps['zlib']])
 trainer_dep = declare_dependency(link_with: libtrainer, dependencies: [eigen_dep, media_dep])

@@ -28,7 +28,10 @@ struct Source {
 
   Source(const std::string& name, const std::string& kind) {
     std::filesystem::path path = name;
-    for (const std::string& candidate : {fmt::format("{}/{}", kind, name), name}) {
+    // Where any kind will do, "fast" is short for "lcksvd/fast" unless a file has that name.
+    std::error_code ignored;
+    const std::string folder = kind.empty() && !is_regular_file(path, ignored) ? "lcksvd" : kind;
+    for (const std::string& candidate : {fmt::format("{}/{}", folder, name), name}) {
       key = candidate;
       preset = preset_file(candidate + ".safetensors");
       if (preset) return;

@@ -20,22 +20,27 @@ std::vector<float> without_padding(const Planes& plane) {
 
 }  // namespace
 
-Map::Map(Size size, std::span<const float> values, const Area& area, double time, uint32_t shot) {
-  check_size("the map", size, kMaxMapSide);
+Planes plane_of(std::string_view name, Size size, std::span<const float> values) {
   if (values.size() != size.area())
-    throw InputError("a {}x{} map cannot have {} values", size.width, size.height, values.size());
+    throw InputError("{} is {}x{}, but has {} values", name, size.width, size.height,
+                     values.size());
   if (!std::ranges::all_of(values, [](float value) { return value >= 0 && std::isfinite(value); }))
-    throw InputError("the map has a value that is negative, NaN or infinite");
-  if (area.intersection({}).empty() || !std::isfinite(area.extent()))
-    throw InputError("the map's area does not lie on the frame");
-  Contents contents{{Planes(size), area, shot}, time};
+    throw InputError("{} has a value that is negative, NaN or infinite", name);
+  Planes plane(size);
   // Dividing by the peak first keeps the sums of any finite values within a float's range.
   const float peak = std::ranges::max(values);
   for_each_cell(size, [&](int x, int y) {
-    contents.density.values.at(x, y) =
-        peak > 0 ? values[static_cast<size_t>(y) * size.width + x] / peak : 0;
+    plane.at(x, y) = peak > 0 ? values[static_cast<size_t>(y) * size.width + x] / peak : 0;
   });
-  normalise_mean(contents.density.values);
+  normalise_mean(plane);
+  return plane;
+}
+
+Map::Map(Size size, std::span<const float> values, const Area& area, double time, uint32_t shot) {
+  check_size("the map", size, kMaxMapSide);
+  Contents contents{{plane_of("the map", size, values), area, shot}, time};
+  if (area.intersection({}).empty() || !std::isfinite(area.extent()))
+    throw InputError("the map's area does not lie on the frame");
   contents_ = std::make_shared<Contents>(std::move(contents));
 }
 
@@ -69,9 +74,20 @@ std::vector<float> Map::text() const {
 
 std::vector<float> Map::sample(Size grid) const {
   check_size("the grid", grid, kMaxFrameSide);
-  Planes sampled;
-  DensitySampler().sample(contents_->density, grid, sampled);
-  return without_padding(sampled);
+  std::vector<float> values(grid.area());
+  sample(grid, values);
+  return values;
+}
+
+void Map::sample(Size grid, std::span<float> values) const {
+  check_size("the grid", grid, kMaxFrameSide);
+  if (values.size() != grid.area())
+    throw InputError("a {}x{} grid cannot have {} values", grid.width, grid.height, values.size());
+  // Working out the filters for a large grid takes as long as applying them.
+  thread_local DensitySampler sampler;
+  Planes cells = contents_->density.values;
+  rescale(cells, static_cast<float>(1 / area().intersection({}).extent()));
+  sampler.sample(cells, area(), grid, values);
 }
 
 struct Analyser::State {

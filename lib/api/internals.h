@@ -28,6 +28,10 @@ class MapSequence {
   ShotFollower shots_;
 };
 
+/// A caller's values, row by row, scaled to a mean of 1. Throws Error, with their `name`, unless
+/// they fit `size` and are finite and not negative.
+Planes plane_of(std::string_view name, Size size, std::span<const float> values);
+
 inline void check_range(std::string_view name, double value, double least, double most) {
   if (!(value >= least && value <= most))
     throw InputError("{} is {}; it must be from {} to {}", name, value, least, most);

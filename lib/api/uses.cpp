@@ -6,6 +6,7 @@
 #include "framing/window_finder.h"
 #include "importance/qp_offsets.h"
 #include "saliency/importance.h"
+#include "scores/scores.h"
 
 namespace saliency {
 namespace {
@@ -14,6 +15,13 @@ void check(const RegionOptions& options) {
   check_range("most", options.most, 1, 64);
   check_range("threshold", options.threshold, 0.01, 1);
   check_range("least_share", options.least_share, 0, 1);
+}
+
+std::vector<Point> on_the_picture(std::span<const Point> points) {
+  std::vector<Point> kept;
+  std::ranges::copy_if(points, std::back_inserter(kept),
+                       [](Point point) { return Area().holds(point); });
+  return kept;
 }
 
 }  // namespace
@@ -116,6 +124,23 @@ std::vector<float> QuantiserOffsets::next(const Map& map) {
   std::vector<float> offsets(grid.offsets.size().area());
   grid.lay_out(kBlock, grid.offsets.width(), offsets);
   return offsets;
+}
+
+Scores score(Size size, std::span<const float> density, std::span<const Point> fixations,
+             std::span<const Point> others, std::optional<double> degree) {
+  // A narrower Gaussian could fall between the pixels.
+  constexpr double kLeastDegree = 0.25;
+  check_size("the density", size, kMaxFrameSide);
+  const double sigma =
+      degree.value_or(std::max(std::max(size.width, size.height) / kUsualDegrees, kLeastDegree));
+  check_range("degree", sigma, kLeastDegree, kMaxFrameSide);
+  const std::vector<Point> points = on_the_picture(fixations);
+  if (points.empty())
+    throw InputError("none of the {} fixations lies on the picture", fixations.size());
+  const std::vector<Point> elsewhere = on_the_picture(others);
+  Scores scores = score_map(plane_of("the density", size, density), points, elsewhere, sigma);
+  if (elsewhere.empty()) scores.sauc = NAN;
+  return scores;
 }
 
 }  // namespace saliency

@@ -10,6 +10,7 @@
 #include <iterator>
 #include <sstream>
 
+#include <fmt/ranges.h>
 #include "core/error.h"
 
 namespace saliency {

@@ -51,13 +51,21 @@ Filter placing_filter(int cells, double begin, double end, int outputs) {
   return filter;
 }
 
+void DensitySampler::prepare(Size cells, const Area& area, Size size) {
+  if (cells == resampler_.input_size() && size == resampler_.output_size() && area == area_) return;
+  area_ = area;
+  resampler_ = Resampler(placing_filter(cells.width, area.left, area.right, size.width),
+                         placing_filter(cells.height, area.top, area.bottom, size.height));
+}
+
 void DensitySampler::sample(const Planes& values, const Area& area, Size size, Planes& to) {
-  if (values.size() != resampler_.input_size() || size != resampler_.output_size() ||
-      area != area_) {
-    area_ = area;
-    resampler_ = Resampler(placing_filter(values.width(), area.left, area.right, size.width),
-                           placing_filter(values.height(), area.top, area.bottom, size.height));
-  }
+  prepare(values.size(), area, size);
+  resampler_.apply(values, to);
+}
+
+void DensitySampler::sample(const Planes& values, const Area& area, Size size,
+                            std::span<float> to) {
+  prepare(values.size(), area, size);
   resampler_.apply(values, to);
 }
 

@@ -35,8 +35,12 @@ class DensitySampler {
   void sample(const Density& density, Size size, Planes& to) {
     sample(density.values, density.area, size, to);
   }
+  /// The same into rows without padding.
+  void sample(const Planes& values, const Area& area, Size size, std::span<float> to);
 
  private:
+  void prepare(Size cells, const Area& area, Size size);
+
   Area area_;
   Resampler resampler_;
 };

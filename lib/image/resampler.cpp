@@ -29,22 +29,27 @@ HWY_INLINE void weigh_rows(const float* in, ptrdiff_t stride, std::span<const fl
   for (ptrdiff_t v = 0; v < kVectors; ++v) store(sums[v], out + v * kWidth);
 }
 
-void filter_columns(const Planes& from, const Filter& filter, Planes& to) {
+// Fills rows of `width` floats that follow each other in `out`.
+void filter_columns(const Planes& from, const Filter& filter, float* out, int width) {
   const int stride = from.stride();
   for (int channel = 0; channel < from.channels(); ++channel) {
-    float* out = to.row(0, channel);
     const float* top = from.row(0, channel);
     for (const Filter::Taps& taps : filter.outputs) {
       const float* in = top + ptrdiff_t{taps.first} * stride;
       int x = 0;
-      for (; x + 6 * kWidth <= stride; x += 6 * kWidth)
+      for (; x + 6 * kWidth <= width; x += 6 * kWidth)
         weigh_rows<6>(in + x, stride, taps.weights, out + x);
-      for (; x + 4 * kWidth <= stride; x += 4 * kWidth)
+      for (; x + 4 * kWidth <= width; x += 4 * kWidth)
         weigh_rows<4>(in + x, stride, taps.weights, out + x);
-      for (; x + 2 * kWidth <= stride; x += 2 * kWidth)
+      for (; x + 2 * kWidth <= width; x += 2 * kWidth)
         weigh_rows<2>(in + x, stride, taps.weights, out + x);
-      for (; x < stride; x += kWidth) weigh_rows<1>(in + x, stride, taps.weights, out + x);
-      out += stride;
+      for (; x + kWidth <= width; x += kWidth) weigh_rows<1>(in + x, stride, taps.weights, out + x);
+      if (x < width) {
+        std::array<float, kWidth> last;
+        weigh_rows<1>(in + x, stride, taps.weights, last.data());
+        std::copy_n(last.data(), width - x, out + x);
+      }
+      out += width;
     }
   }
 }
@@ -74,13 +79,18 @@ void Resampler::apply(const Planes& from, Planes& to) {
   // Filtering along rows costs more, so it is done where there are fewer of them.
   if (output_.height < input_.height) {
     between_.reshape({input_.width, output_.height}, from.channels());
-    SALIENCY_DISPATCH(filter_columns)(from, down_, between_);
+    SALIENCY_DISPATCH(filter_columns)(from, down_, between_.row(0), between_.stride());
     filter_rows(between_, to);
   } else {
     filter_rows(from, between_);
     to.reshape(output_, between_.channels());
-    SALIENCY_DISPATCH(filter_columns)(between_, down_, to);
+    SALIENCY_DISPATCH(filter_columns)(between_, down_, to.row(0), to.stride());
   }
+}
+
+void Resampler::apply(const Planes& from, std::span<float> to) {
+  filter_rows(from, between_);
+  SALIENCY_DISPATCH(filter_columns)(between_, down_, to.data(), output_.width);
 }
 
 }  // namespace saliency

@@ -19,6 +19,8 @@ class Resampler {
 
   /// Resamples every channel. `to` is reshaped, and may be `from`.
   void apply(const Planes& from, Planes& to);
+  /// Resamples one channel into rows without padding.
+  void apply(const Planes& from, std::span<float> to);
 
   /// The same, with the filters that `make(inputs, outputs)` gives for each axis. They are kept
   /// until a size changes.

@@ -12,3 +12,4 @@
 #include "saliency/importance.h"
 #include "saliency/map.h"
 #include "saliency/regions.h"
+#include "saliency/scores.h"

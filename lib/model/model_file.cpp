@@ -8,6 +8,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include <fmt/ranges.h>
 #include "core/error.h"
 #include "core/files.h"
 #include "core/text.h"

@@ -2,7 +2,7 @@
 
 #include "model/presets.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gio/gio.h>
 
 #include <set>

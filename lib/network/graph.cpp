@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 
+#include <fmt/ranges.h>
 #include "core/buffer.h"
 #include "core/error.h"
 

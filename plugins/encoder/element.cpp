@@ -75,12 +75,14 @@ void EncoderElement::announce() {
                   traits.library, input_->caps, settings_.summary().c_str(), traits.delay);
 }
 
-// A codec that ends after a frame or two gives later times than its successor starts with.
+// A codec that ends after a frame or two gives later times than its successor starts with. libx265
+// then gives times that it has never set.
 GstClockTime EncoderElement::decoding_time(int64_t dts, GstClockTime pts) {
-  dts = std::max(dts, last_dts_.value_or(dts - 1) + 1);
-  if (!GST_CLOCK_TIME_IS_VALID(pts) || dts < 0 || std::cmp_greater(dts, pts))
-    return GST_CLOCK_TIME_NONE;
-  return last_dts_.emplace(dts);
+  if (!GST_CLOCK_TIME_IS_VALID(pts)) return GST_CLOCK_TIME_NONE;
+  const auto latest = static_cast<int64_t>(pts);
+  if (dts < 0 || dts > latest) dts = last_dts_.value_or(latest);
+  if (last_dts_) dts = std::max(dts, *last_dts_ + 1);
+  return dts > latest ? GST_CLOCK_TIME_NONE : last_dts_.emplace(dts);
 }
 
 Codec::Output EncoderElement::pushing(GstFlowReturn& flow) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
 // Times the product beside OpenCV's saliency methods, and prints the tables of docs/speed.md.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gst/gst.h>
 
 #include <opencv2/imgproc.hpp>

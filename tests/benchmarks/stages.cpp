@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -89,6 +89,11 @@ class Commands(Case):
         self.assertGreater(scores["nss"], scores["center_only"]["nss"] + 1)
         self.assertGreater(cropped["gaze_kept"], cropped["gaze_kept_by_center"] + 0.3)
         self.assertLess(coded["bits_at_equal_gaze_psnr"], -10)
+        points = np.genfromtxt(self.succeed(*"gst-saliency bits --data clips --points".split())
+                               .stdout.splitlines(), delimiter=",", names=True)
+        plain, steered = (points["bits_per_pixel"][points["steered"] == on] for on in (0, 1))
+        self.assertAlmostEqual(100 * np.mean(steered / plain - 1), coded["size_at_same_setting"],
+                               delta=1)
 
     def test_inspect_draws_every_kind(self):
         for model in ("lcksvd/default", "lcksvd/paper", "manifold/paper"):

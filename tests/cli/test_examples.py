@@ -6,6 +6,7 @@ import subprocess
 from support import BUILD, ROOT, Case
 
 SOURCE = "filesrc location=clip.mp4 ! decodebin"
+SERVER = BUILD / "examples/rtsp-server"
 
 
 class Examples(Case):
@@ -44,25 +45,62 @@ class Examples(Case):
         self.assertEqual(len(self.decoded_frames("hls/playlist.m3u8")), 130)
 
     def test_python_reader(self):
-        self.check_peaks(self.succeed(ROOT / "examples/read_maps.py", SOURCE).stdout)
+        reader = ROOT / "examples/read_maps.py"
+        self.check_peaks(self.succeed(reader, SOURCE).stdout)
+        (self.folder / "clip.mp4").rename(self.folder / "my ! clip.mp4")
+        self.check_peaks(self.succeed(reader, "my ! clip.mp4").stdout)
+        self.refuse("clip.mp4 is no file", reader, "clip.mp4")
 
-    def test_rtsp_server(self):
-        with subprocess.Popen([BUILD / "examples/rtsp-server", "--port=0", "clip.mp4"],
-                              cwd=self.folder, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                first_frames = set()
-                for width in (320, 320, 102):
-                    url = server.stdout.readline().strip()
-                    self.assertTrue(url.startswith("rtsp://127.0.0.1:"))
-                    self.succeed(*f"ffmpeg -v error -xerror -y -rtsp_transport tcp -i {url} "
-                                 "-frames:v 70 -f rawvideo -pix_fmt yuv420p pulled".split())
-                    pixels = (self.folder / "pulled").read_bytes()
-                    self.assertEqual(len(pixels), 70 * width * 270)
-                    chroma = pixels[width * 180:width * 270]
-                    first_frames.add((width, max(chroma) - min(chroma) > 30))
-                self.assertEqual(first_frames, {(320, False), (320, True), (102, False)})
-            finally:
-                server.terminate()
+    def serve(self, *words):
+        """Starts the RTSP server, and returns the addresses of its three streams."""
+        server = self.enterContext(subprocess.Popen([SERVER, "--port=0", *words], cwd=self.folder,
+                                                    stdout=subprocess.PIPE, text=True))
+        self.addCleanup(server.terminate)
+        urls = [server.stdout.readline().strip() for _ in range(3)]
+        self.assertTrue(all(url.startswith("rtsp://127.0.0.1:") for url in urls), urls)
+        return urls
+
+    def record(self, url, seconds):
+        self.succeed(*f"ffmpeg -v error -y -rtsp_transport tcp -i {url} -t {seconds} -c copy "
+                     "pulled.mkv".split())
+        probed = self.succeed("ffprobe", "-of", "json", "-show_streams", "pulled.mkv")
+        return json.loads(probed.stdout)["streams"]
+
+    def test_rtsp_server_loops_a_file_without_sound(self):
+        first_frames = set()
+        for width, url in zip((320, 320, 102), self.serve("clip.mp4")):
+            self.succeed(*f"ffmpeg -v error -xerror -y -rtsp_transport tcp -i {url} "
+                         "-frames:v 70 -f rawvideo -pix_fmt yuv420p pulled".split())
+            pixels = (self.folder / "pulled").read_bytes()
+            self.assertEqual(len(pixels), 70 * width * 270)
+            chroma = pixels[width * 180:width * 270]
+            first_frames.add((width, max(chroma) - min(chroma) > 30))
+        self.assertEqual(first_frames, {(320, False), (320, True), (102, False)})
+
+    def test_rtsp_server_keeps_the_sound_with_the_picture(self):
+        # A flash and a beep come together once a second.
+        self.succeed("ffmpeg", "-f", "lavfi", "-i", "color=gray:s=160x90:r=25:d=2,"
+                     "drawbox=c=white:t=fill:enable='between(mod(t,1),0.39,0.59)'", "-f", "lavfi",
+                     "-i", "aevalsrc='between(mod(t,1),0.4,0.6)*sin(3000*t)':d=2", "a ! beep.mp4")
+        self.record(self.serve("a ! beep.mp4")[0], 5)
+        report = self.succeed(*"ffmpeg -i pulled.mkv -vf negate,blackdetect=d=0.1 -af "
+                              "silencedetect=d=0.3:n=0.05 -f null -".split()).stderr
+        flashes, beeps = ([float(time) for time in re.findall(rf"{name}: ?([\d.]+)", report)]
+                          for name in ("black_start", "silence_end"))
+        self.assertGreater(len(flashes), 3)
+        for flash in flashes[1:-1]:
+            self.assertLess(min(abs(flash - beep) for beep in beeps), 0.1, (flashes, beeps))
+
+    def test_rtsp_server_takes_options(self):
+        urls = self.serve("--test", "--model=fast", "--strength=0.5", "--vertical-size=90x160")
+        video, sound = self.record(urls[2], 1)
+        self.assertEqual((video["profile"], video["width"], video["height"], sound["codec_name"]),
+                         ("High", 90, 160, "aac"))
+        for reason, *words in (("no such file", "--model=missing", "--test"),
+                               ("two even numbers", "--vertical-size=91x160", "--test"),
+                               ("from 0 to 3", "--strength=4", "--test"),
+                               ("not found", "missing.mp4")):
+            self.refuse(reason, SERVER, "--port=0", *words)
 
     def test_installed_files_work_on_their_own(self):
         stage = self.folder / "stage"
@@ -93,4 +131,4 @@ class Examples(Case):
                          f"@preset={preset} ! fakesink".split(), env=env)
 
     def test_soak_for_one_cycle(self):
-        self.assertIn("objects left alive: 0", self.succeed(BUILD / "tests/soak", "0.5").stdout)
+        self.assertIn("objects left alive: 0", self.succeed(BUILD / "tests/soak", "0.25").stdout)

@@ -7,7 +7,7 @@ from support import BUILD, ROOT, Case
 
 INCLUDE_ROOTS = [ROOT / name for name in ("lib/include", "lib", "plugins", "")]
 PUBLIC_NAMES = ("Analyser Cropper Error Frame FrameLayout Map MutableFrame Orientation Overlay "
-                "PixelFormat QuantiserOffsets RegionFinder copy_window load_model").split()
+                "PixelFormat QuantiserOffsets RegionFinder copy_window load_model score").split()
 
 
 def sources(*folders):

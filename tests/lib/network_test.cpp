@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <fmt/ranges.h>
 #include "analysis/frame_analyser.h"
 #include "analysis/registry.h"
 #include "core/files.h"

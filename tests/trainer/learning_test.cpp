@@ -2,14 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include <opencv2/core.hpp>
-
 #include "core/plane_math.h"
 #include "support/pictures.h"
 #include "trainer/dictionary/ica.h"
 #include "trainer/dictionary/ksvd.h"
 #include "trainer/scores/rate_curve.h"
-#include "trainer/scores/scores.h"
 
 namespace saliency::test {
 namespace {
@@ -56,27 +53,6 @@ TEST(Ica, UnmixesKnownSources) {
   const Matrix picked = (filters * mixing).rowwise().normalized().cwiseAbs();
   EXPECT_GT(picked.rowwise().maxCoeff().minCoeff(), 0.995);
   EXPECT_GT(picked.colwise().maxCoeff().minCoeff(), 0.995);
-}
-
-TEST(Scores, HaveKnownAnswers) {
-  const Points hits{{0.105F, 0.105F}, {0.205F, 0.305F}};
-  cv::Mat map(100, 100, CV_32F, cv::Scalar(1));
-  const Scores level = score_map(map, hits, {{0.9F, 0.9F}}, 3);
-  EXPECT_EQ(level.auc, 0.5);
-  EXPECT_EQ(level.sauc, 0.5);
-  EXPECT_EQ(level.nss, 0);
-
-  map.colRange(0, 50) = 3;  // Both fixations are on the bright half, one deviation above the mean.
-  const Scores half = score_map(map, hits, {{0.9F, 0.9F}}, 3);
-  EXPECT_DOUBLE_EQ(half.auc, 0.75);
-  EXPECT_DOUBLE_EQ(half.sauc, 1);
-  EXPECT_NEAR(half.nss, 1, 1e-6);
-  EXPECT_NEAR(half.kl, level.kl - std::log(1.5), 1e-4);
-
-  const Scores perfect = score_map(fixation_density(hits, {100, 100}, 3), hits, {}, 3);
-  EXPECT_NEAR(perfect.cc, 1, 1e-5);
-  EXPECT_NEAR(perfect.sim, 1, 1e-5);
-  EXPECT_NEAR(perfect.kl, 0, 1e-5);
 }
 
 TEST(RateCurve, FindsAConstantSaving) {

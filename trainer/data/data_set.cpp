@@ -14,6 +14,7 @@
 #include "media/images.h"
 #include "media/pictures.h"
 #include "model/presets.h"
+#include "scores/scores.h"
 #include "trainer/data/fixation_mat.h"
 #include "trainer/data/fixation_table.h"
 #include "trainer/data/folder.h"
@@ -30,10 +31,9 @@ constexpr int kSkippedLastFrames = 2;
 // Fixations that must be in progress for a frame to be used. More give a less noisy ground truth on
 // fewer frames. Several messages spell this number out.
 constexpr size_t kMinViewers = 5;
-// The visual angles, in degrees, that are assumed where a data set gives none. Larger ones mean
+// The visual angle, in degrees, that is assumed where a set of clips gives none. A larger one means
 // fewer pixels in a degree, and so a sharper fixation density.
 constexpr double kClipWidthDegrees = 40;
-constexpr double kPictureLongSideDegrees = 30;
 // Far more than any real dataset.ini holds.
 constexpr size_t kMaxIniBytes = 1 << 20;
 
@@ -250,7 +250,7 @@ DataSet DataSet::describe(const fs::path& folder) {
 double DataSet::degree_of(const Stimulus& stimulus) const {
   if (degree > 0) return degree;
   return clips ? stimulus.size.width / kClipWidthDegrees
-               : std::max(stimulus.size.width, stimulus.size.height) / kPictureLongSideDegrees;
+               : std::max(stimulus.size.width, stimulus.size.height) / kUsualDegrees;
 }
 
 std::vector<fs::path> DataSet::files() const {

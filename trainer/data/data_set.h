@@ -20,6 +20,14 @@ namespace saliency {
 /// Places in a picture, in fractions of its width and height.
 using Points = std::vector<cv::Point2f>;
 
+/// The same places as the library takes them.
+inline std::vector<Point> places_of(const Points& points) {
+  std::vector<Point> places;
+  places.reserve(points.size());
+  for (const cv::Point2f& point : points) places.push_back({point.x, point.y});
+  return places;
+}
+
 /// Seconds between the frames on which a clip is scored. Shorter takes longer, and scores the same
 /// fixations more often.
 inline constexpr double kScoringPeriod = 0.2;

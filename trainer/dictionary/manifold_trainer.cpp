@@ -8,8 +8,8 @@
 #include "image/scaler.h"
 #include "media/images.h"
 #include "media/pictures.h"
+#include "scores/scores.h"
 #include "trainer/dictionary/ica.h"
-#include "trainer/scores/scores.h"
 
 namespace saliency {
 namespace {
@@ -75,13 +75,14 @@ Evidence gather_evidence(const Still& still, const Model& model, Predictor& pred
   predictor.predict(scene, 0, alone, prediction);
   Planes& map = prediction.map;
   take_logarithm(map);
-  const cv::Mat truth = fixation_density(still.stimulus->points(), map.size(), kFixationSigma);
+  const Planes truth =
+      fixation_density(places_of(still.stimulus->points()), map.size(), kFixationSigma);
   Evidence evidence{{kUnknowns, map.size().area()}, Unknowns::Zero()};
   for_each_cell(map.size(), [&](int x, int y) {
     auto cell = evidence.terms.col(y * map.width() + x);
     std::ranges::copy(Prior::terms({}, map.size(), x, y), cell.data());
     cell[Prior::kTerms] = map.at(x, y);
-    evidence.at_fixations += truth.at<float>(y, x) * cell.cast<double>();
+    evidence.at_fixations += truth.at(x, y) * cell.cast<double>();
   });
   return evidence;
 }

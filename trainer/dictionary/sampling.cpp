@@ -8,7 +8,7 @@
 #include "lcksvd/feature_windows.h"
 #include "media/images.h"
 #include "media/pictures.h"
-#include "trainer/scores/scores.h"
+#include "scores/scores.h"
 
 namespace saliency {
 namespace {
@@ -57,9 +57,10 @@ class Sampler {
 
     const int scales = shape.features.scales;
     const Size finest = features_.scales[0].size();
-    cv::Mat density = fixation_density(stimulus.points(), finest,
-                                       set.degree_of(stimulus) * finest.width / image.cols);
-    cv::normalize(density, density, 1, 0, cv::NORM_INF);
+    const Planes gaze = fixation_density(places_of(stimulus.points()), finest,
+                                         set.degree_of(stimulus) * finest.width / image.cols);
+    cv::Mat density;
+    cv::normalize(mat_of(gaze), density, 1, 0, cv::NORM_INF);
     std::vector<Drawn> blocks(size_t{2} * scales);
     for (int scale = 0; scale < scales; ++scale) {
       const Planes& cells = features_.scales[scale];

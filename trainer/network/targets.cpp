@@ -5,7 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/plane_math.h"
-#include "trainer/scores/scores.h"
+#include "scores/scores.h"
 
 namespace saliency {
 namespace {
@@ -19,8 +19,7 @@ constexpr float kLeastGaze = 0.05F;
 constexpr int kBoxReach = 2;
 
 Planes blurred(const Points& points, Size grid, double sigma) {
-  Planes plane(grid);
-  fixation_density(points, grid, std::max(sigma, kLeastBlur)).copyTo(mat_of(plane));
+  Planes plane = fixation_density(places_of(points), grid, std::max(sigma, kLeastBlur));
   normalise_mean(plane);
   return plane;
 }

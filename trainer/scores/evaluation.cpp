@@ -20,16 +20,20 @@ constexpr size_t kMostOthers = 200000;
 // The standard deviation of the baseline Gaussian, as a share of each side.
 constexpr double kCentreSigma = 0.2;
 
-cv::Mat centre_map(Size size) {
+Planes centre_map(Size size) {
   const auto gaussian = [](int side) {
-    cv::Mat values(side, 1, CV_32F);
+    std::vector<float> values(side);
     for (int i = 0; i < side; ++i) {
-      values.at<float>(i) =
+      values[i] =
           static_cast<float>(std::exp(-0.5 * std::pow(((i + 0.5) / side - 0.5) / kCentreSigma, 2)));
     }
     return values;
   };
-  return gaussian(size.height) * gaussian(size.width).t();
+  const std::vector<float> across = gaussian(size.width);
+  const std::vector<float> down = gaussian(size.height);
+  Planes map(size);
+  for_each_cell(size, [&](int x, int y) { map.at(x, y) = across[x] * down[y]; });
+  return map;
 }
 
 class Scorer {
@@ -39,7 +43,7 @@ class Scorer {
     for (const Stimulus& stimulus : set.stimuli) total += stimulus.fixations.size();
     const size_t step = total / kMostOthers + 1;
     for (size_t i = 0, seen = 0; i < set.stimuli.size(); ++i) {
-      for (const cv::Point2f& point : set.stimuli[i].points()) {
+      for (const Point& point : places_of(set.stimuli[i].points())) {
         if (seen++ % step == 0) all_fixations_.emplace_back(i, point);
       }
     }
@@ -48,7 +52,7 @@ class Scorer {
   // Returns nothing for a clip that never has enough viewers at once.
   std::optional<StimulusScores> score(size_t index, FrameAnalyser& analyser) const {
     const Stimulus& stimulus = set_.stimuli[index];
-    Points others;
+    std::vector<Point> others;
     for (const auto& [owner, point] : all_fixations_) {
       if (owner != index) others.push_back(point);
     }
@@ -56,11 +60,15 @@ class Scorer {
     const Size size{cvRound(stimulus.size.width * shrink),
                     std::max(cvRound(stimulus.size.height * shrink / stimulus.pixel_aspect), 1)};
     const double sigma = set_.degree_of(stimulus) * shrink;
-    const cv::Mat centre = centre_map(size);
+    const Planes centre = centre_map(size);
     std::vector<Scores> ours;
     std::vector<Scores> baseline;
-    const auto add = [&](const Density& density, const Points& points) {
-      ours.push_back(score_map(stretched(density, size), points, others, sigma));
+    DensitySampler sampler;
+    Planes map;
+    const auto add = [&](const Density& density, const Points& fixations) {
+      const std::vector<Point> points = places_of(fixations);
+      sampler.sample(density, size, map);
+      ours.push_back(score_map(map, points, others, sigma));
       baseline.push_back(score_map(centre, points, others, sigma));
     };
 
@@ -74,21 +82,15 @@ class Scorer {
       });
     }
     if (ours.empty()) return {};
-    return StimulusScores{index, Scores::mean(ours), Scores::mean(baseline)};
+    return StimulusScores{index, mean_of(ours), mean_of(baseline)};
   }
 
  private:
   const DataSet& set_;
-  std::vector<std::pair<size_t, cv::Point2f>> all_fixations_;  // With their stimulus's index.
+  std::vector<std::pair<size_t, Point>> all_fixations_;  // With their stimulus's index.
 };
 
 }  // namespace
-
-cv::Mat stretched(const Density& density, Size size) {
-  Planes map;
-  DensitySampler().sample(density, size, map);
-  return mat_of(map).clone();
-}
 
 void analyse_clip(const Stimulus& clip, FrameAnalyser& analyser,
                   const std::function<bool(int, const Frame&, const Density&)>& visit) {
@@ -124,8 +126,8 @@ Evaluation evaluate(const std::shared_ptr<const Model>& model, const AnalyserOpt
   if (ours.empty())
     throw InputError("{}: no frame has five fixations in progress, so none can be scored",
                      set.name);
-  evaluation.model = Scores::mean(ours);
-  evaluation.centre = Scores::mean(baseline);
+  evaluation.model = mean_of(ours);
+  evaluation.centre = mean_of(baseline);
   return evaluation;
 }
 

@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "analysis/frame_analyser.h"
+#include "scores/scores.h"
 #include "trainer/data/data_set.h"
-#include "trainer/scores/scores.h"
 
 namespace saliency {
 
@@ -21,9 +21,6 @@ struct Evaluation {
   Scores model;  ///< Means over the stimuli.
   Scores centre;
 };
-
-/// A map stretched over its whole frame, as float32.
-cv::Mat stretched(const Density& density, Size size);
 
 /// Analyses a clip's frames in order, calling `visit(number, frame, map)` until it returns false.
 /// The map is upright.

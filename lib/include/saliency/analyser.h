@@ -16,8 +16,8 @@ namespace saliency {
 /// A trained model. It never changes, so any number of analysers and threads may share it.
 class Model;
 
-/// A built-in model, such as "lcksvd/default" or "lcksvd/fast", or else a model file. While one
-/// copy of a model is in use, all callers share it. Throws Error, naming the model.
+/// A built-in model, such as "lcksvd/default", or else a model file. "lcksvd/" may be left out.
+/// While one copy of a model is in use, all callers share it. Throws Error, naming the model.
 SALIENCY_API std::shared_ptr<const Model> load_model(const std::string& name);
 
 /// The same from the bytes of a model file, which are not needed afterwards.

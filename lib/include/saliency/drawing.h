@@ -2,8 +2,10 @@
 
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
+#include <string_view>
 
 #include "saliency/frame.h"
 #include "saliency/regions.h"
@@ -11,9 +13,13 @@
 namespace saliency {
 
 enum class OverlayMode : uint8_t { kHeatmap, kSpotlight, kContour, kRegions };
+inline constexpr std::array<std::string_view, 4> kOverlayModeNames{"heatmap", "spotlight",
+                                                                   "contour", "regions"};
 
 /// Perceptually uniform colour maps, from dark to light.
 enum class Colormap : uint8_t { kInferno, kMagma, kPlasma, kViridis, kCividis };
+inline constexpr std::array<std::string_view, 5> kColormapNames{"inferno", "magma", "plasma",
+                                                                "viridis", "cividis"};
 
 struct OverlayOptions {
   OverlayMode mode = OverlayMode::kHeatmap;

@@ -36,8 +36,10 @@ class SALIENCY_API Map {
   /// values() is, or are empty if the model does not know such things.
   std::vector<float> faces() const;
   std::vector<float> text() const;
-  /// The density on a grid of any size that covers the whole frame, row by row.
+  /// The density on a grid of any size that covers the whole frame, row by row, with a mean of 1.
   std::vector<float> sample(Size grid) const;
+  /// The same into the caller's memory, which is quicker. Throws Error unless it has that size.
+  void sample(Size grid, std::span<float> values) const;
 
   struct Contents;  ///< The library's own.
   explicit Map(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
