@@ -77,6 +77,17 @@ inline std::span<const float> values_of(const Floats& array) {
   return {array.data(), static_cast<size_t>(array.size())};
 }
 
+/// An array to be filled, which starts on a cache line since that is written more quickly.
+inline Floats aligned_array(Size size) {
+  constexpr size_t kCacheLine = 64;
+  const size_t bytes = size.area() * sizeof(float);
+  size_t room = bytes + kCacheLine;
+  py::array_t<uint8_t> storage(static_cast<py::ssize_t>(room));
+  void* start = storage.mutable_data();
+  std::align(kCacheLine, bytes, start, room);
+  return Floats({size.height, size.width}, static_cast<const float*>(start), storage);
+}
+
 /// None if there are no values.
 inline py::object array_of(const std::vector<float>& values, Size size) {
   if (values.empty()) return py::none();

@@ -106,7 +106,7 @@ void bind_map(py::module_& module) {
             const auto side = [](int pixels) {
               return pixels > kMaxFrameSide ? 0 : std::max(pixels, 0);
             };
-            Floats density({side(height), side(width)});
+            Floats density = aligned_array({side(width), side(height)});
             const std::span values(density.mutable_data(), density.size());
             without_gil([&] { map.sample({width, height}, values); });
             return density;
