@@ -16,7 +16,7 @@ struct PaperRecipe {
   LcksvdOptions options;
 };
 
-/// All that decides a model but its data. docs/training.md lists the keys.
+/// All that decides a model but its data. docs/recipes.md lists the keys.
 struct Recipe {
   std::string text;
   int seed = 1;
