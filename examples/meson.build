@@ -6,8 +6,8 @@ if have_examples
   executable('rtsp-server', 'rtsp_server.cpp',
     dependencies: [common_dep, gst_app_dep, pbutils_dep, rtsp_dep])
   executable('print-peak', 'print_peak.c', dependencies: meta_dep)
-else
-  left_out += {'The examples that use GStreamer': 'gstreamer-rtsp-server'}
+elif get_option('examples').allowed()
+  left_out += {'The examples that use GStreamer': have_plugins ? 'gstreamer-rtsp-server' : 'the elements'}
 endif
 if get_option('examples').allowed()
   executable('library', 'library.cpp', dependencies: saliency_dep)

@@ -44,16 +44,20 @@ def make_pipeline(source: str) -> Gst.Pipeline:
         sys.exit(f"{source} is no file, and as a pipeline: {error.message}")
 
 
-def frames(source: str) -> Iterator[Gst.Buffer]:
+def frames(source: str) -> Iterator[tuple[float, Gst.Buffer]]:
+    """Each frame, with its time in seconds as a player shows it."""
     pipeline = make_pipeline(source)
     sink = pipeline.get_by_name("sink")
     pipeline.set_state(Gst.State.PLAYING)
     try:
         while True:
             if sample := sink.emit("try-pull-sample", Gst.SECOND // 10):
-                yield sample.get_buffer()
+                frame = sample.get_buffer()
+                time = sample.get_segment().to_stream_time(Gst.Format.TIME, frame.pts)
+                yield time / Gst.SECOND, frame
             elif failure := pipeline.get_bus().pop_filtered(Gst.MessageType.ERROR):
-                sys.exit(failure.parse_error()[0].message)
+                error, details = failure.parse_error()
+                sys.exit(f"{source} gives no video" if "not-linked" in details else error.message)
             elif sink.get_property("eos"):
                 return
     finally:
@@ -64,13 +68,13 @@ def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     Gst.init(None)
-    for frame in frames(sys.argv[1]):
+    for seconds, frame in frames(sys.argv[1]):
         if found := read_map(frame):
             density, (left, top, right, bottom) = found
             row, column = np.unravel_index(density.argmax(), density.shape)
             x = left + (column + 0.5) / density.shape[1] * (right - left)
             y = top + (row + 0.5) / density.shape[0] * (bottom - top)
-            print(f"{frame.pts / Gst.SECOND:.3f} x={x:.0f} y={y:.0f} density={density.max():.1f}")
+            print(f"{seconds:.3f} x={x:.0f} y={y:.0f} density={density.max():.1f}")
 
 
 if __name__ == "__main__":

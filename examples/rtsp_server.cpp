@@ -43,7 +43,7 @@ void check(const GError* error) {
 
 std::string crop_to(const char* size) {
   g_auto(GStrv) sides =
-      g_regex_split_simple(R"(^(\d{1,3}[02468])[xX](\d{1,3}[02468])$)", size, {}, {});
+      g_regex_split_simple(R"(^([1-9]\d{0,2}[02468])[xX]([1-9]\d{0,2}[02468])$)", size, {}, {});
   if (g_strv_length(sides) < 3)
     throw std::runtime_error("--vertical-size takes two even numbers, such as 720x1280");
   return fmt::format("saliencycrop layout=auto width={} height={}", std::stoi(sides[1]),
@@ -167,10 +167,13 @@ void mount(GstRTSPServer* server, const char* path, const std::string& launch, R
 std::string stream_launch(const std::string& filter, const Options& options, bool sound) {
   // A stream that cannot keep up drops its oldest frames, and holds no other back.
   const char* const source = "appsrc is-live=true format=time max-bytes=0 leaky-type=downstream";
+  // Key frames carry their own headers. With config-interval, the payloader would repeat them
+  // between the slices of a frame, which FFmpeg takes for damage.
   return fmt::format(
       "( {} name=video max-buffers=4 ! {} ! saliencyx264enc tune=zerolatency speed-preset=veryfast "
-      "key-int-max=30 bitrate={} strength={} ! video/x-h264,profile=high ! "
-      "rtph264pay name=pay0 pt=96 config-interval=-1 {} )",
+      "key-int-max=30 bitrate={} strength={} ! video/x-h264,profile=high,stream-format=byte-stream "
+      "! "
+      "rtph264pay name=pay0 pt=96 {} )",
       source, filter, options.bitrate, options.strength,
       sound ? fmt::format("{} name=sound max-buffers=50 ! audioconvert ! avenc_aac ! "
                           "rtpmp4gpay name=pay1 pt=97",

@@ -1,4 +1,11 @@
 tools = get_option('tools').require(have_plugins, error_message: 'the tool needs the plugins')
+have_tool = false
+if tools.disabled()
+  if get_option('tools').allowed()
+    left_out += {'The tool gst-saliency': 'the elements'}
+  endif
+  subdir_done()
+endif
 tool_deps = {'libcsv': cpp.find_library('csv', has_headers: 'csv.h', required: tools)}
 foreach name, version : {'gstreamer-app-1.0': [], 'gstreamer-audio-1.0': [], 'libcurl': '>= 7.85',
                          'libturbojpeg': [], 'matio': [], 'opencv4': [], 'vips-cpp': [], 'zlib': []}

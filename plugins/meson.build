@@ -1,7 +1,9 @@
 have_plugins = gst_deps[0].found() and gst_deps[1].found() and gst_deps[2].found()
 encoders = []
 if not have_plugins
-  left_out += {'The elements': 'GStreamer 1.22 and its base plugins'}
+  if get_option('plugins').allowed()
+    left_out += {'The elements': 'GStreamer 1.22 and its base plugins'}
+  endif
   subdir_done()
 endif
 
@@ -84,7 +86,9 @@ foreach name, encoder : {
   library_dep = dependency(encoder['package'], version: '>= ' + encoder['version'],
                            include_type: 'system', required: get_option(name))
   if not library_dep.found()
-    left_out += {'saliency' + name + 'enc': encoder['package'] + ' ' + encoder['version']}
+    if get_option(name).allowed()
+      left_out += {'saliency' + name + 'enc': encoder['package'] + ' ' + encoder['version']}
+    endif
     continue
   endif
   encoders += name

@@ -94,11 +94,24 @@ inline py::object array_of(const std::vector<float>& values, Size size) {
   return Floats({size.height, size.width}, values.data());
 }
 
-/// A Map, or an array that stands for one.
+/// A Map, or an array that stands for that of a still picture.
 inline Map map_of(py::handle value) {
   if (py::isinstance<Map>(value)) return value.cast<Map>();
-  const Floats density = density_of(value);
-  return {size_of(density), values_of(density)};
+  Floats density = density_of(value);
+  // A picture may be larger than a map.
+  const auto thinned = [&](int axis) {
+    return py::slice(0, density.shape(axis), (density.shape(axis) - 1) / kMaxMapSide + 1);
+  };
+  density = Floats(density[py::make_tuple(thinned(0), thinned(1))]);
+  // Each is a shot of its own. They count down, and so never meet an analyser's.
+  static uint32_t shot = 0;
+  return {size_of(density), values_of(density), {}, 0, --shot};
+}
+
+/// For the uses that follow a video.
+inline Map timed_map_of(py::handle value) {
+  if (py::isinstance<Map>(value)) return value.cast<Map>();
+  throw py::type_error("this needs a Map, which has a time and a shot, not " + type_name(value));
 }
 
 inline std::vector<Area> areas_of(py::handle value, std::string_view name) {
@@ -124,6 +137,10 @@ inline Area area_of(py::handle value) {
 /// Rows of pixels (x, y), as the middles of those pixels in fractions of `size`.
 inline std::vector<Point> points_of(py::handle value, std::string_view name, Size size) {
   const auto rows = table_of<Doubles>(value, name, 2, "rows of (x, y)");
+  const std::span numbers(rows.data(), static_cast<size_t>(rows.size()));
+  if (std::ranges::none_of(numbers, [](double number) { return number > 1; }) &&
+      std::ranges::any_of(numbers, [](double number) { return number > 0 && number < 1; }))
+    throw Error(fmt::format("{} must be in pixels, but look like fractions of the picture", name));
   std::vector<Point> points;
   for (py::ssize_t i = 0; i < rows.shape(0); ++i)
     points.push_back({(rows.at(i, 0) + 0.5) / size.width, (rows.at(i, 1) + 0.5) / size.height});

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
 // gst_saliency._core: the public API of the library, for Python. _core.pyi gives the types.
+#include <unistd.h>
+
 #include <mutex>
 
 #include "conversions.h"
@@ -10,9 +12,31 @@ namespace {
 
 using namespace py::literals;
 
+// In full, since a file named "default" would take the place of the short name.
+constexpr const char* kDefaultModel = "lcksvd/default";
+
+// As py::gil_scoped_release, which would abort the process if it ends while a daemon thread works.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      // Python is ending this thread by unwinding it. From 3.14 on, it too waits for the end.
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
+
 template <typename Work>
 auto without_gil(const Work& work) {
-  const py::gil_scoped_release released;
+  const ReleasedGil released;
   return work();
 }
 
@@ -67,7 +91,7 @@ void bind_model(py::module_& module) {
            [](const SharedModel& self) { return std::hash<decltype(self.model)>()(self.model); });
   module.def(
       "load_model", [](const py::object& source) { return SharedModel{model_of(source)}; },
-      "source"_a = "default",
+      "source"_a = kDefaultModel,
       R"(Loads a built-in model, a model file, or the bytes of one.
 
 The built-in ones are "default", "fast", "paper", "manifold/default", "manifold/paper", and "large"
@@ -97,7 +121,8 @@ void bind_map(py::module_& module) {
       .def_property_readonly(
           "area", [](const Map& map) { return record(map.area()); },
           "Where the cells lie in the picture. Black bars are outside it.")
-      .def_property_readonly("time", &Map::time, "In seconds, on a clock that never goes back.")
+      .def_property_readonly("time", &Map::time,
+                             "In seconds, on the analyser's own clock, which never goes back.")
       .def_property_readonly("shot", &Map::shot, "Changes at each cut, reset and still picture.")
       .def(
           "sample",
@@ -128,7 +153,7 @@ void bind_analyser(py::module_& module) {
              return std::make_unique<Self>(
                  Analyser(model_of(model), {center_bias, smoothing, region_boost, threads}));
            }),
-           "model"_a = "default", py::kw_only(), "center_bias"_a = usual.center_bias,
+           "model"_a = kDefaultModel, py::kw_only(), "center_bias"_a = usual.center_bias,
            "smoothing"_a = usual.smoothing, "region_boost"_a = usual.region_boost,
            "threads"_a = usual.threads,
            R"(`model` is a Model, or what load_model() takes.
@@ -151,7 +176,8 @@ goes to the regions given with a frame. `threads` work on one frame; 0 takes eve
           R"(The Map of a frame, which is a picture as predict() takes it.
 
 `time` is in seconds; a frame without one is a still picture. `regions` are what other detectors
-have found, as rows of (left, top, right, bottom) in fractions of the frame.)")
+have found, as rows of (left, top, right, bottom) in fractions of the frame. They get the share
+`region_boost` of the attention, so set that too.)")
       .def(
           "reset", [](Self& self) { self.use([](Analyser& analyser) { analyser.reset(); }); },
           "Forgets the frames before, as after a seek.");
@@ -183,7 +209,8 @@ A region's box holds the cells above `threshold` times its peak.)")
           "map"_a, "The regions of one Map or density on its own.")
       .def(
           "track",
-          [](Self& self, const Map& map) {
+          [](Self& self, const py::object& given) {
+            const Map map = timed_map_of(given);
             return records(self.use([&](Finder& it) { return it.finder.track(map, it.options); }));
           },
           "map"_a, "The regions of a video's next Map. Each keeps its id, but never past a cut.");
@@ -246,7 +273,8 @@ void bind_offsets(py::module_& module) {
            "For frames of this size. `strength`, from 0 to 3, scales the offsets.")
       .def(
           "next",
-          [](Self& self, const Map& map) {
+          [](Self& self, const py::object& given) {
+            const Map map = timed_map_of(given);
             const auto [offsets, blocks] = self.use(
                 [&](Grid& grid) { return std::pair(grid.offsets.next(map), grid.blocks); });
             return array_of(offsets, blocks);
@@ -297,8 +325,8 @@ PYBIND11_MODULE(_core, module) {
              "opacity"_a = OverlayOptions().opacity, "colormap"_a = "inferno", "bgr"_a = false,
              R"(A copy of the picture, as an array, with a Map or a density drawn on it.
 
-`mode` is "heatmap", "spotlight", "contour" or "regions". `colormap` is "inferno", "magma",
-"plasma", "viridis" or "cividis".)");
+A gray picture stays gray. `mode` is "heatmap", "spotlight", "contour" or "regions". `colormap` is
+"inferno", "magma", "plasma", "viridis" or "cividis".)");
   module.def("score", scores, "density"_a, "fixations"_a, py::kw_only(), "others"_a = py::none(),
              "degree"_a = py::none(),
              R"(How well a density predicts fixations, which are rows of its pixels (x, y).

@@ -20,7 +20,8 @@ gst-launch-1.0 -q videotestsrc num-buffers=10 ! manifoldsaliency ! saliencyroi !
   ! saliencyx264enc ! mp4mux ! filesink location=clip.mp4
 gst-launch-1.0 -q videotestsrc num-buffers=10 ! lcksvdsaliency ! saliencyx265enc @preset=file \
   ! filesink location=clip.h265
-if gst-inspect-1.0 --exists saliencysvtav1enc; then
+plugin=$(gst-inspect-1.0 saliency | sed -n 's/^ *Filename *//p')
+if [[ -e ${plugin%.so}svtav1.so ]]; then
   gst-launch-1.0 -q videotestsrc num-buffers=10 ! lcksvdsaliency ! saliencysvtav1enc @preset=file \
     ! matroskamux ! filesink location=av1.mkv
   gst-saliency shrink clip.mp4 -o av1.mp4 --codec av1

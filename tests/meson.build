@@ -1,6 +1,8 @@
 gtest_dep = dependency('gtest', include_type: 'system', required: get_option('tests'))
 if not gtest_dep.found()
-  left_out += {'The tests': 'GoogleTest'}
+  if get_option('tests').allowed()
+    left_out += {'The tests': 'GoogleTest'}
+  endif
   subdir_done()
 endif
 gtest_main_dep = dependency('gtest', main: true, include_type: 'system')

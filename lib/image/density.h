@@ -7,11 +7,9 @@
 
 #include "image/labels.h"
 #include "image/resampler.h"
+#include "saliency/map.h"
 
 namespace saliency {
-
-/// The longest side of a map, in cells.
-inline constexpr int kMaxMapSide = 8192;
 
 /// An attention map: how much more likely a look is in each cell than under uniform looking.
 struct Density {

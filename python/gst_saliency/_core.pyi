@@ -19,7 +19,7 @@ class Error(ValueError): ...
 @final
 class Model: ...
 
-def load_model(source: str | os.PathLike[str] | bytes = "default") -> Model: ...
+def load_model(source: str | os.PathLike[str] | bytes = "lcksvd/default") -> Model: ...
 
 @final
 class Map:
@@ -41,7 +41,7 @@ class Map:
 
 @final
 class Analyser:
-    def __init__(self, model: Model | str | os.PathLike[str] = "default", *,
+    def __init__(self, model: Model | str | os.PathLike[str] = "lcksvd/default", *,
                  center_bias: float = 1.0, smoothing: float = 0.3, region_boost: float = 0.0,
                  threads: int = 1) -> None: ...
     def analyse(self, frame: Picture | Pixels, time: float | None = None, *, bgr: bool = False,

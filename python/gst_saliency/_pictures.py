@@ -43,6 +43,7 @@ def _is_pillow(picture: object) -> bool:
 
 
 def _array_of_pillow(image: Any) -> NDArray[Any]:
+    image.load()  # A TIFF file's size may change as it is read.
     if image.mode.startswith("I;16"):
         return (np.asarray(image) >> 8).astype(np.uint8)
     if image.mode in ("I", "F"):
@@ -89,7 +90,9 @@ def pixels_of(picture: Picture | Pixels, bgr: bool) -> Pixels:
     turn = None
     if _is_pillow(picture):
         image: Any = picture
-        bgr, turn = False, _EXIF_TURNS.get(image.getexif().get(_EXIF_ORIENTATION))
+        bgr = False
+        if image.format != "TIFF":  # Pillow turns those itself.
+            turn = _EXIF_TURNS.get(image.getexif().get(_EXIF_ORIENTATION))
 
     height, width, channels = array.shape
     if channels == 3 and array.strides[2] == -1:  # As from picture[..., ::-1].

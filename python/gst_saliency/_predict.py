@@ -24,7 +24,7 @@ def _take_analyser(model: Model, center_bias: float) -> Analyser:
     return Analyser(model, center_bias=center_bias)
 
 
-def predict(picture: Picture, model: Model | str | os.PathLike[str] = "default", *,
+def predict(picture: Picture, model: Model | str | os.PathLike[str] = "lcksvd/default", *,
             bgr: bool = False, center_bias: float = 1.0) -> NDArray[np.float32]:
     """Where people look in a still picture: float32 at its height and width, with a mean of 1.
 

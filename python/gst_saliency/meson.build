@@ -5,6 +5,7 @@ python_module = python.extension_module('_core', '../module.cpp',
   # Its own code only passes arguments on.
   override_options: 'optimization=1',
   install: true,
+  install_tag: 'python-runtime',
   subdir: 'gst_saliency')
 
 package_files = ['__init__.py', '_core.pyi', '_pictures.py', '_predict.py', '_records.py',

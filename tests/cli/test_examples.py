@@ -48,7 +48,11 @@ class Examples(Case):
         reader = ROOT / "examples/read_maps.py"
         self.check_peaks(self.succeed(reader, SOURCE).stdout)
         (self.folder / "clip.mp4").rename(self.folder / "my ! clip.mp4")
-        self.check_peaks(self.succeed(reader, "my ! clip.mp4").stdout)
+        peaks = self.succeed(reader, "my ! clip.mp4").stdout
+        self.check_peaks(peaks)
+        self.assertTrue(peaks.startswith("0.000 "))
+        self.succeed(*"ffmpeg -f lavfi -i sine=d=1 sound.wav".split())
+        self.refuse("gives no video", reader, "sound.wav")
         self.refuse("clip.mp4 is no file", reader, "clip.mp4")
 
     def serve(self, *words):

@@ -114,6 +114,26 @@ class Predict(unittest.TestCase):
             self.assertGreater(correlation(np.array(ImageOps.exif_transpose(tagged(levels))),
                                            gs.predict(ImageOps.exif_transpose(photograph))), 0.99)
 
+    def test_a_tiff_file_on_its_side_is_turned_once(self):
+        file = io.BytesIO()
+        PORTRAIT.transpose(Image.Transpose.ROTATE_90).save(file, "TIFF", tiffinfo={0x112: 6})
+        self.assertGreater(correlation(gs.predict(Image.open(file)), gs.predict(RGB)), 0.9999)
+
+    def test_a_program_ends_cleanly_while_its_threads_work_beside_a_file_named_default(self):
+        program = """if True:
+            import threading, time, gst_saliency, numpy
+            picture = numpy.zeros((90, 160), "u1")
+            def work():
+                while True:
+                    gst_saliency.predict(picture)
+            gst_saliency.predict(picture)
+            for _ in range(2):
+                threading.Thread(target=work, daemon=True).start()
+            time.sleep(0.05)"""
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / "default").write_text("not a model")
+            subprocess.run([sys.executable, "-c", program], cwd=folder, check=True)
+
     def test_models_come_by_name_path_or_bytes(self):
         path = ROOT / "tests/data/format-2/pyramid.safetensors"
         for model in (str(path), gs.load_model(path.read_bytes())):
@@ -159,6 +179,8 @@ class Predict(unittest.TestCase):
                 (gs.Error, "spotlight", lambda: gs.overlay(RGB, flat, mode="heat")),
                 (gs.Error, "has been placed", lambda: gs.Cropper(320, 180).place()),
                 (gs.Error, "rows of (x, y)", lambda: gs.score(flat, [1, 2, 3])),
+                (gs.Error, "must be in pixels", lambda: gs.score(flat, [(0.4, 0.2), (0.5, 1)])),
+                (TypeError, "needs a Map", lambda: gs.RegionFinder().track(flat)),
                 (gs.Error, "none of the 1", lambda: gs.score(flat, [(9, 9)]))):
             with self.assertRaisesRegex(kind, re.escape(words)):
                 call()
@@ -199,6 +221,18 @@ class Uses(unittest.TestCase):
             blocks = offsets.next(found)
         self.assertEqual((ids, blocks.shape), ({1}, (12, 20)))
         self.assertGreater(blocks[10, 2], blocks[3, 15] + 3)
+
+    def test_each_density_is_a_picture_of_its_own(self):
+        cropper = gs.Cropper(320, 180)
+        for frame in (square_at(40), square_at(280), square_at(150)):
+            cropper.observe(gs.predict(frame))
+            self.assertEqual((frame[cropper.place().slices] == 240).sum(), 400)
+
+    def test_a_density_may_be_as_large_as_a_picture(self):
+        density = np.zeros((40, 16384))
+        density[:, 12000:12600] = 1
+        region, = gs.RegionFinder().find(density)
+        self.assertTrue(12000 < region.focus.x * 16384 < 12600)
 
     def test_the_overlay_is_a_copy_in_the_picture_s_order(self):
         density = gs.predict(RGB)

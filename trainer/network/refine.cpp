@@ -3,6 +3,7 @@
 #include "trainer/network/refine.h"
 
 #include <fmt/ranges.h>
+
 #include "core/error.h"
 #include "trainer/network/descent.h"
 #include "trainer/network/initial_weights.h"

@@ -2,8 +2,6 @@
 
 #include "trainer/scores/evaluation.h"
 
-#include <opencv2/core.hpp>
-
 #include "core/error.h"
 #include "image/upright_map.h"
 #include "media/clip_reader.h"

@@ -12,6 +12,9 @@
 
 namespace saliency {
 
+/// The longest side of a map, in cells.
+inline constexpr int kMaxMapSide = 8192;
+
 /// An attention map: how much more likely a look is in each cell than under uniform looking. Its
 /// mean is 1. It owns its values and never changes, so it is cheap to copy, and threads may share
 /// it.
