@@ -74,7 +74,7 @@ class Fields {
     for (const auto& field : object.items()) {
       if (std::ranges::count(known, field.key()) == 0)
         throw InputError("{} is not a field; there are {}", shown(field.key()),
-                         fmt::join(known, ", "));
+                         fmt::join(std::span(known), ", "));
     }
   }
 

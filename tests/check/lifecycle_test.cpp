@@ -2,6 +2,7 @@
 
 // Properties, states and models that change at any moment. These also run under ThreadSanitizer.
 #include <atomic>
+#include <cstring>
 #include <thread>
 
 #include "check/harness.h"

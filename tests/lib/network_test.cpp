@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
-#include <fmt/ranges.h>
+#include <cstring>
+
 #include "analysis/frame_analyser.h"
 #include "analysis/registry.h"
 #include "core/files.h"
