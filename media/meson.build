@@ -26,7 +26,8 @@ libmedia = static_library('media',
   'decoding.cpp', 'images.cpp', 'mp4_index.cpp', 'nameless_file.cpp', 'pictures.cpp',
   'sound_tracks.cpp', 'tags.cpp', 'tone_map_element.cpp', 'track_end.cpp', 'transcode.cpp', 'video_codecs.cpp',
   'video_pass.cpp',
-  cpp_args: '-DSALIENCY_PLUGIN_DIR="@0@"'.format(libdir / 'gstreamer-1.0'),
+  # libvips' old names are macros, and one of them is Rect.
+  cpp_args: ['-DVIPS_DISABLE_COMPAT', '-DSALIENCY_PLUGIN_DIR="@0@"'.format(libdir / 'gstreamer-1.0')],
   include_directories: root_include,
   dependencies: [tool_deps['gstreamer-app-1.0'], tool_deps['gstreamer-audio-1.0'],
                  tool_deps['libturbojpeg'], tool_deps['opencv4'], tool_deps['vips-cpp'], video_dep])
