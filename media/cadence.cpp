@@ -5,6 +5,7 @@
 #include <cmath>
 #include <fstream>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "core/error.h"
@@ -156,7 +157,9 @@ double Timeline::time_of(std::optional<double> timestamp) {
   const double next = latest_ + period_;
   if (timestamp) {
     const double step = *timestamp - origin_.value_or(0) - latest_;
-    if (!origin_ || (broadcast_ && (step < -period_ || step > kLongestPause)))
+    // Where the clock steps back, a decoder may give frames one time until it has caught up.
+    const bool stalled = std::exchange(last_timestamp_, timestamp) == timestamp;
+    if (!origin_ || (broadcast_ && (stalled || step < -period_ || step > kLongestPause)))
       origin_ = *timestamp - next;
   }
   latest_ = timestamp ? std::max(latest_, *timestamp - *origin_) : next;

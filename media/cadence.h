@@ -35,6 +35,7 @@ class Timeline {
   double period_;
   bool broadcast_;
   std::optional<double> origin_;
+  std::optional<double> last_timestamp_;
   double latest_ = -period_;
 };
 

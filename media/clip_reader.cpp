@@ -39,13 +39,14 @@ class ClipReader::Decoder {
   static constexpr int kRaggedEnd = 16;
 
   // On one thread, gst-libav loses the key frame at which an open GOP of H.264 was cut, and with it
-  // every frame up to the next key frame. On two it does not.
+  // every frame up to the next key frame. On two, version 1.22 does not.
   static constexpr int kThreadsForOpenGop = 2;
 
   void start(const std::filesystem::path& path) {
     coming_ = source_.emplace(path, ClipSource::Output::kFrames).pull();
-    if (source_->skipped_frames())
+    if (source_->findings().skipped_frames)
       coming_ = source_.emplace(path, ClipSource::Output::kFrames, kThreadsForOpenGop).pull();
+    source_->findings().require_start();
     if (!coming_) source_->refuse_as_frameless();
     orientation_ = source_->orientation();
     timeline_.emplace(1 / cadence_.rate, source_->is_broadcast());
@@ -65,7 +66,7 @@ class ClipReader::Decoder {
     coming_ = source_->pull();
     const bool corrupt = coming_ && GST_BUFFER_FLAG_IS_SET(gst_sample_get_buffer(coming_.get()),
                                                            GST_BUFFER_FLAG_CORRUPTED);
-    if (corrupt || source_->concealed() || !source_->failure().empty()) {
+    if (corrupt || source_->findings().concealed || !source_->failure().empty()) {
       if (!source_->is_broadcast() || tick_ + kRaggedEnd < cadence_.frames)
         throw InputError("the video is damaged after {:.1f} s", tick_ / cadence_.rate);
     }

@@ -34,10 +34,8 @@ class ClipSource {
   const std::string& failure() const { return failure_; }
   /// Throws the Error for a clip whose first pull() gave nothing.
   [[noreturn]] void refuse_as_frameless() const;
-  /// Whether a decoder has had to guess part of a picture. It runs a few frames ahead of pull().
-  bool concealed() const { return decoding_.findings().concealed; }
-  /// Whether frames at the start were left out because they could not be decoded in full.
-  bool skipped_frames() const { return decoding_.findings().skipped_frames; }
+  /// What its decoder has met so far. It runs a few frames ahead of pull().
+  const DecoderFindings& findings() const { return decoding_.findings(); }
 
   // These are known once a sample has been pulled.
 

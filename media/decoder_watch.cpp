@@ -5,6 +5,7 @@
 #include <array>
 #include <mutex>
 
+#include "core/error.h"
 #include "video/owned.h"
 
 namespace saliency {
@@ -88,8 +89,12 @@ struct DecoderWatch {
 
   GstPadProbeReturn see_frame(GstVideoDecoder* decoder, GstPadProbeInfo* info) {
     if (!started) {
-      if (GST_BUFFER_FLAG_IS_SET(gst_pad_probe_info_get_buffer(info), GST_BUFFER_FLAG_CORRUPTED)) {
+      GstBuffer* frame = gst_pad_probe_info_get_buffer(info);
+      if (GST_BUFFER_FLAG_IS_SET(frame, GST_BUFFER_FLAG_CORRUPTED)) {
         findings->skipped_frames = true;
+        if (!container.broadcast && GST_BUFFER_PTS_IS_VALID(frame) &&
+            GST_BUFFER_PTS(frame) > first_key)
+          findings->lost_start = true;
         return GST_PAD_PROBE_DROP;
       }
       started = true;
@@ -108,6 +113,14 @@ struct DecoderWatch {
 };
 
 }  // namespace
+
+void DecoderFindings::require_start() const {
+  if (lost_start) {
+    throw InputError(
+        "it was cut within an open GOP, and GStreamer would lose its first frames; encode it "
+        "again first");
+  }
+}
 
 void watch_frames(GstVideoDecoder* decoder, ContainerKind container,
                   std::shared_ptr<DecoderFindings> findings) {

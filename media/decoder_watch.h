@@ -22,6 +22,10 @@ struct ContainerKind {
 struct DecoderFindings {
   std::atomic<bool> concealed = false;       ///< It had to guess part of a picture.
   std::atomic<bool> skipped_frames = false;  ///< Its first frames were corrupt, and were dropped.
+  std::atomic<bool> lost_start = false;      ///< Some of those are whole in the file.
+
+  /// Throws Error if the decoder has lost frames that a player would show.
+  void require_start() const;
 };
 
 /// Tells damage from a ragged start, and mends the times that the decoder would guess wrongly. The

@@ -20,6 +20,15 @@ bool has_class(GstElementFactory* factory, const char* word) {
          nullptr;
 }
 
+constexpr std::string_view kY4m = "application/x-yuv4mpeg";
+
+bool has_deep_samples(GstPad* pad) {
+  const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
+  GstVideoInfo info;
+  return caps && media_type(caps.get()) == "video/x-raw" && gst::read_caps(caps.get(), info) &&
+         GST_VIDEO_INFO_COMP_DEPTH(&info, 0) > CHAR_BIT;
+}
+
 bool is_video(std::string_view type) {
   return type.starts_with("video/") || type.starts_with("image/");
 }
@@ -39,7 +48,7 @@ const char* reason_to_refuse(std::string_view container) {
 
 // What to add to an error that an intact file may cause, where GStreamer's words do not say why.
 const char* known_limit(std::string_view container) {
-  if (container == "application/x-yuv4mpeg")
+  if (container == kY4m)
     return " (an intact Y4M file may need 8-bit colour and a width that is a multiple of 8)";
   return "";
 }
@@ -179,6 +188,10 @@ void Decoding::take_pad(GstPad* pad) {
   const bool is_the_video =
       is_video(media_type(Owned<GstCaps>(gst_pad_query_caps(pad, nullptr)).get())) &&
       !has_video_.exchange(true);
+  if (container() == kY4m && has_deep_samples(pad)) {
+    fail("GStreamer may scramble its rows");
+    return;
+  }
   try {
     if (options_.take_stream) options_.take_stream(pad, is_the_video);
   } catch (const std::exception& error) {

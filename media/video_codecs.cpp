@@ -46,9 +46,13 @@ std::string av1_properties(const Encoding& encoding) {
       std::ranges::find(kSpeedPresets, encoding.speed_preset) - kSpeedPresets.begin();
   // SVT-AV1 takes no map at a target bitrate, so a high quality is held down to the rate.
   constexpr long kQualityUnderCeiling = 15;
-  return fmt::format("crf={} max-bitrate={} preset={}",
-                     encoding.bitrate > 0 ? kQualityUnderCeiling : std::lround(encoding.quality),
-                     encoding.bitrate, kAv1Presets.at(speed));
+  // By default it would go up to half as much again over that ceiling.
+  const std::string rate =
+      encoding.bitrate > 0
+          ? fmt::format("crf={} max-bitrate={} parameters-string=mbr-overshoot-pct=10",
+                        kQualityUnderCeiling, encoding.bitrate)
+          : fmt::format("crf={}", std::lround(encoding.quality));
+  return fmt::format("{} preset={}", rate, kAv1Presets.at(speed));
 }
 
 std::string vp9_properties(const Encoding& encoding) {

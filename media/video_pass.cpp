@@ -98,6 +98,7 @@ void VideoPass::run(const Progress& progress, const std::function<bool()>& poll)
     ended = !busy && decoding_.await_end(poll ? 0 : kPollPeriod);
     waited = std::exchange(frames, frames_) == frames_ ? waited + kPollPeriod : 0;
     if (waited > kLongestWait) throw InputError("GStreamer gives no more of it");
+    decoding_.findings().require_start();
     if (stepped_back_) {
       throw InputError(
           "its clock steps back near {:.1f} s, as where two recordings were joined; copy its "

@@ -40,7 +40,7 @@ const char* const kBranches =
     "name=h264-end "
     "mapped. ! queue ! saliencycrop name=crop layout=auto width=90 height=160 ! videoconvert ! "
     "video/x-raw,format=I420 ! tee name=small ! queue ! saliencyx265enc name=hevc log-level=none "
-    "speed-preset=ultrafast option-string=pools=1:frame-threads=1 ! {0} name=hevc-end "
+    "speed-preset=veryfast option-string=pools=1:frame-threads=1 ! {0} name=hevc-end "
     "t. ! queue ! manifoldsaliency name=manifold output=map interval=3 ! "
     "video/x-raw,width=160,height=90 ! queue ! attach.map "
     "t. ! queue ! saliencyattach name=attach latency=100000000 ! saliencyoverlay mode=contour ! "

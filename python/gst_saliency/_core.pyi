@@ -1,6 +1,6 @@
 import os
 from collections.abc import Sequence
-from typing import Literal, final
+from typing import Any, Literal, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,8 +11,8 @@ from ._records import Area, Rect, Region, Scores
 __version__: str
 
 _Floats = NDArray[np.float32]
-_Box = Sequence[float] | NDArray[np.floating]
-_Boxes = Sequence[_Box] | NDArray[np.floating]
+_Box = Sequence[float] | NDArray[np.floating[Any]]
+_Boxes = Sequence[_Box] | NDArray[np.floating[Any]]
 
 class Error(ValueError): ...
 

@@ -1,5 +1,6 @@
 """What the tests of the built programs share."""
 import os
+import struct
 import subprocess
 import sys
 import tempfile
@@ -48,6 +49,7 @@ class Case(unittest.TestCase):
         result = self.call(*words, **options)
         self.assertEqual(result.returncode, 1, result.stderr)
         self.assertIn(reason, result.stderr)
+        return result
 
     def predicted(self, model, picture):
         """A model's map of a picture, with no prior."""
@@ -62,6 +64,18 @@ class Case(unittest.TestCase):
         self.succeed(sys.executable, Path(__file__).with_name("save_planes.py"), element)
         with np.load(self.folder / "planes.npz") as planes:
             return {name: cv2.resize(plane, picture.shape[1::-1]) for name, plane in planes.items()}
+
+    def tag_rotation(self, source, degrees, target):
+        """Copies an MP4, and marks its first track to be turned anticlockwise when it is shown.
+
+        No option of FFmpeg's does that in all its versions.
+        """
+        self.succeed("ffmpeg", "-y", "-i", source, "-c", "copy", "-f", "mp4", target)
+        data = bytearray((self.folder / target).read_bytes())
+        cos, sin = (round(part(np.radians(degrees))) << 16 for part in (np.cos, np.sin))
+        matrix = data.index(b"tkhd", data.rindex(b"moov")) + 44
+        struct.pack_into(">5i", data, matrix, cos, -sin, 0, sin, cos)
+        (self.folder / target).write_bytes(data)
 
     def make_stills(self, name, count=12):
         """A data set in which everyone looks at the red dot. Returns its rows."""

@@ -60,9 +60,17 @@ class Clips(Case):
         # The lost leading pictures count towards the length, so the gaze stops before the end.
         self.write_table("set", [("square", 100 + x, 65, 0, 1100) for x in range(6)],
                          "video,x,y,start_ms,duration_ms")
+        version = self.succeed("gst-launch-1.0", "--version").stdout
         for options in ("-f mp4", "-f matroska", "-f matroska -avoid_negative_ts make_zero"):
             with self.subTest(options):
                 self.trim("open.mp4", 0.6, options)
+                predict = ("gst-saliency", "predict", self.clip, "--format=npy", "-fo", "maps")
+                if "GStreamer 1.22" not in version and self.call(*EVAL).returncode != 0:
+                    self.refuse("cut within an open GOP", *EVAL)
+                    self.refuse("cut within an open GOP", *predict)
+                    continue
+                self.succeed(*predict)
+                self.assertGreater(len(np.load(self.folder / "maps/square.npy")), 40)
                 self.assert_scores_as_converted(EVERY_FRAME)
 
     def test_b_frames_in_avi(self):
@@ -91,7 +99,9 @@ class Clips(Case):
     def test_what_gstreamer_cannot_read_is_refused_with_the_cause(self):
         for container in ("nut", "gif", "apng", "mjpeg"):
             self.convert(f"-frames:v 5 -f {container}")
-            self.refuse(container.upper(), *EVAL)
+            # Newer versions do not know NUT at all.
+            self.assertRegex(self.refuse("not a video that can be read", *EVAL).stderr,
+                             container.upper() + "|No valid frames" * (container == "nut"))
 
     def test_video_that_is_a_small_part_of_its_file(self):
         for options in ("-f lavfi -i sine=d=11:r=8000 -c:v copy", "-c copy -output_ts_offset 10"):
@@ -115,7 +125,7 @@ class Clips(Case):
         for stored, angle in (("transpose=clock", 90), ("transpose=cclock", 270),
                               ("hflip,vflip", 180)):
             self.convert(f"-vf {stored} -qp 0", target="turned.mp4")
-            self.convert(f"-c copy -metadata:s:v rotate={angle}", "turned.mp4")
+            self.tag_rotation("turned.mp4", angle, self.clip)
             self.assertAlmostEqual(self.nss(), self.expected, delta=0.01, msg=angle)
 
     def test_a_variable_frame_rate(self):
@@ -134,12 +144,13 @@ class Clips(Case):
             self.clip.write_bytes(whole[:-lost])
             self.assertEqual(self.succeed(*EVAL).stderr.count("\n"), 1)
 
-    def test_joined_streams_of_two_sizes(self):
-        self.clip.write_bytes(
-            self.convert("-vf trim=end_frame=30 -qp 0 -f mpegts") +
-            self.convert("-vf trim=start_frame=30,setpts=PTS-STARTPTS,scale=640:360 -qp 0 "
-                         "-f mpegts"))
-        self.assert_scores_as_converted("-vf scale=320:180", 0.02)
+    def test_joined_streams_of_one_size_or_two(self):
+        for size in ("320:180", "640:360"):
+            self.clip.write_bytes(
+                self.convert("-vf trim=end_frame=30 -f mpegts") +
+                self.convert(f"-vf trim=start_frame=30,setpts=PTS-STARTPTS,scale={size} -r 30 "
+                             "-f mpegts"))
+            self.assert_scores_as_converted("-vf scale=320:180", 0.02)
 
     def test_colour_follows_the_tags_or_else_the_size(self):
         cv2.imwrite(str(self.folder / "red.png"), np.full((180, 320, 3), (30, 30, 230), np.uint8))
@@ -195,7 +206,7 @@ class Clips(Case):
         self.convert("-vf transpose=clock,scale=180:160,setsar=1/2 -pix_fmt yuv420p10 -qp 0 "
                      "-color_trc arib-std-b67 -colorspace bt2020nc -color_primaries bt2020",
                      target="turned.mp4")
-        self.convert("-c copy -metadata:s:v rotate=90", "turned.mp4")
+        self.tag_rotation("turned.mp4", 90, self.clip)
         self.write_table("set", [("square", 37, 65, 400, 30)] * 5, "video,x,y,start_ms,duration_ms")
         self.succeed(*f"gst-launch-1.0 filesrc location={self.clip} ! decodebin ! lcksvdsaliency "
                      f"model={MODEL} output=map ! "

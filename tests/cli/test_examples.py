@@ -65,8 +65,9 @@ class Examples(Case):
         return urls
 
     def record(self, url, seconds):
+        # FFmpeg 7 takes no packet of this AAC for a key frame.
         self.succeed(*f"ffmpeg -v error -y -rtsp_transport tcp -i {url} -t {seconds} -c copy "
-                     "pulled.mkv".split())
+                     "-copyinkf:a pulled.mkv".split())
         probed = self.succeed("ffprobe", "-of", "json", "-show_streams", "pulled.mkv")
         return json.loads(probed.stdout)["streams"]
 

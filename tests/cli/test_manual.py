@@ -73,7 +73,7 @@ class Manual(Case):
         stored.save(self.folder / "stored.png")
         self.succeed(*"ffmpeg -loop 1 -t 0.4 -i stored.png -f lavfi -i sine=d=0.4 "
                      "-pix_fmt yuv420p stored.mp4".split())
-        self.succeed(*"ffmpeg -i stored.mp4 -c copy -metadata:s:v rotate=270 clip.mp4".split())
+        self.tag_rotation("stored.mp4", 270, "clip.mp4")
         for output, shape in (("vertical.mp4", (320, 180)), ("small.mp4", (320, 240)),
                               ("thumbnail.jpg", (240, 240))):
             line, = (line for line in launch_lines() if f"location={output}" in line)

@@ -59,9 +59,9 @@ class Shrink(VideoCase):
 
     def test_hdr_is_kept_where_the_codec_is_played_in_it(self):
         self.ffmpeg(*"-f lavfi -i testsrc2=s=320x180:d=0.4 -pix_fmt yuv420p10le -c:v libx265 "
-                    "-color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc "
+                    "-vf setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc "
                     "-x265-params log-level=none:max-cll=900,300 flat.mp4".split())
-        self.ffmpeg(*"-i flat.mp4 -c copy -metadata:s:v rotate=90 a.mp4".split())
+        self.tag_rotation("flat.mp4", 90, "a.mp4")
         for codec in CODECS:
             self.run_tool("shrink", "a.mp4", "-fo", "o.mkv", "--codec", codec)
             video, = self.streams("o.mkv", "v")

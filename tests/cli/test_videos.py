@@ -42,7 +42,10 @@ class Videos(VideoCase):
             self.assertEqual([track["codec_name"] for track in tracks], ["aac", "ac3"])
             self.assertEqual([track["tags"]["language"][:2] for track in tracks], ["fr", "jp"])
             for track in (0, 1):
-                self.assertAlmostEqual(self.sound_delay(output, track),
+                # GStreamer does not read the codec's delay, which newer Matroska files state.
+                source = self.streams("two.mkv", "a")[track]
+                unread = source.get("initial_padding", 0) / int(source["sample_rate"])
+                self.assertAlmostEqual(self.sound_delay(output, track) - unread,
                                        self.sound_delay("two.mkv", track), delta=0.5 * FRAME)
 
     def test_a_varying_frame_rate_is_kept(self):
@@ -140,7 +143,7 @@ class Videos(VideoCase):
                 ("interlaced", "-flags +ildct+ilme -top 1"), ("deep", "-pix_fmt yuv422p10le"),
                 ("pq", hdr.format("smpte2084")), ("hlg", hdr.format("arib-std-b67"))):
             self.ffmpeg("-i", "plain.mp4", *options.split(), "-crf", "5", f"{name}.mp4")
-        self.ffmpeg(*"-i stored.mp4 -c copy -metadata:s:v rotate=270 turned.mp4".split())
+        self.tag_rotation("stored.mp4", 270, "turned.mp4")
         (self.folder / "stored.mp4").unlink()
         sources = self.listing()
         for command, options in (("reframe", "--size=180x320 --layout=fit"),
