@@ -2,11 +2,20 @@ project('gst-saliency', 'cpp', 'c',
   version: '0.2.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'c_std=c11', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'])
+  default_options: ['c_std=c2x', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'])
 
 api_version = '0'
 cpp = meson.get_compiler('cpp')
 pkgconfig = import('pkgconfig')
+
+# No distribution that ./run sets up has GCC 16 itself, and its packages must be built with its own.
+oldest_gcc = get_option('distribution_compiler') ? '12' : '16'
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('< ' + oldest_gcc)
+  error('GCC 16 is required, but this is ' + cpp.version() +
+        '; -Ddistribution_compiler=true allows 12 or later')
+endif
+# Debian 12's Meson does not know this value of cpp_std.
+add_project_arguments('-std=c++23', language: 'cpp')
 
 add_project_arguments('-DSALIENCY_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
 # Options structs are filled by name, and leave the rest to their defaults.

@@ -44,7 +44,7 @@ void Mp4Index::read_movie(std::string_view movie, uint64_t offset) {
     // The rest of a fragmented file is indexed elsewhere.
     const bool known =
         duration != (width == 8 ? UINT64_MAX : UINT32_MAX) && GST_READ_UINT32_BE(scale) > 0;
-    if (known && movie.find("mvex") == std::string_view::npos) {
+    if (known && !movie.contains("mvex")) {
       seconds_ = static_cast<double>(duration) / GST_READ_UINT32_BE(scale);
       changes_.push_back({offset + (scale + 4 - movie.data()), std::string(width, '\0')});
     }

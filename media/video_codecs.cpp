@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace saliency {
 namespace {
@@ -69,7 +70,7 @@ std::string vp9_properties(const Encoding& encoding) {
 }  // namespace
 
 const CodecFacts& facts_of(VideoCodec codec) {
-  return kCodecs.at(static_cast<size_t>(codec));
+  return kCodecs.at(std::to_underlying(codec));
 }
 
 std::vector<std::string_view> steered_codecs() {

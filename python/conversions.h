@@ -51,7 +51,7 @@ inline std::string type_name(py::handle value) {
 template <typename Array>
 Array table_of(py::handle value, std::string_view name, int columns, std::string_view form) {
   const py::array given = py::array::ensure(value);
-  if (!given || std::string_view("biuf").find(given.dtype().kind()) == std::string_view::npos)
+  if (!given || !std::string_view("biuf").contains(given.dtype().kind()))
     throw py::type_error(fmt::format("{} must be {}, not {}", name, form, type_name(value)));
   if (columns > 0 && given.size() == 0) return Array(std::array{0, columns});
   if (given.ndim() != 2 || (columns > 0 && given.shape(1) != columns)) {

@@ -83,7 +83,7 @@ std::string analyser_launch(const Model& model, const AnalyserOptions& analysis)
 
 std::function<void(Decoding&)> model_setter(const std::string& name) {
   // The element would take a file that is called "fast" for the built-in model.
-  return [source = name.find('/') == std::string::npos ? "./" + name : name](Decoding& decoding) {
+  return [source = name.contains('/') ? name : "./" + name](Decoding& decoding) {
     g_object_set(decoding.child("analyser").get(), "model", source.c_str(), nullptr);
   };
 }

@@ -55,7 +55,7 @@ std::string credits_of(const Recipe& recipe, const Materials& materials) {
                         ? network->start->metadata.text("training_data", "")
                         : "";
   const auto add = [&](const std::string& line) {
-    if (all.find(line + "\n") == std::string::npos) all += line + "\n";
+    if (!all.contains(line + "\n")) all += line + "\n";
   };
   for (const DataSet& set : materials.sets) {
     if (set.clips && network == nullptr) continue;
@@ -69,7 +69,7 @@ std::string credits_of(const Recipe& recipe, const Materials& materials) {
   }
   std::istringstream taught(materials.teacher ? materials.teacher->credits : "");
   for (std::string line; std::getline(taught, line);) {
-    if (all.find(line) == std::string::npos) add("Through the teacher: " + line);
+    if (!all.contains(line)) add("Through the teacher: " + line);
   }
   return all;
 }
@@ -93,7 +93,7 @@ Recipe Recipe::parse(std::string_view bytes, std::span<const std::string> change
   recipe.text = decode_text(bytes);
   for (const std::string& change : changes) {
     const size_t dot = change.find('.');
-    if (change.find('=') == std::string::npos || dot > change.find('=') ||
+    if (!change.contains('=') || dot > change.find('=') ||
         change.find_first_of("\r\n") != std::string::npos) {
       throw InputError("the change \"{}\" is not of the form group.key=value", change);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace saliency {
 namespace {
@@ -26,7 +27,7 @@ constexpr std::array<std::array<uint32_t, 16>, 5> kStops{{
 }  // namespace
 
 std::array<float, 3> colour_at(Colormap colormap, float level) {
-  const auto& stops = kStops.at(static_cast<size_t>(colormap));
+  const auto& stops = kStops.at(std::to_underlying(colormap));
   const float place = std::clamp(level, 0.F, 1.F) * static_cast<float>(stops.size() - 1);
   const size_t below = std::min(static_cast<size_t>(place), stops.size() - 2);
   std::array<float, 3> rgb{};

@@ -6,6 +6,7 @@
 
 #include <nlohmann/json.hpp>
 #include <set>
+#include <utility>
 
 #include "core/error.h"
 #include "core/files.h"
@@ -48,7 +49,7 @@ std::string shot_text(const PlannedShot& shot) {
   };
   const Staging& staging = shot.staging;
   add("start", fmt::format("{:.3f}", shot.start));
-  add("layout", fmt::format(R"("{}")", kLayoutNames[static_cast<size_t>(staging.layout)]));
+  add("layout", fmt::format(R"("{}")", kLayoutNames[std::to_underlying(staging.layout)]));
   add("keys", keys_text(shot.crop));
   for (size_t i = 0; i < shot.pair.size() && !shot.pair[i].empty(); ++i)
     add(kPairNames[i], keys_text(shot.pair[i]));
@@ -141,7 +142,7 @@ std::vector<Key> read_keys(const Fields& shot, const char* name, double start) {
 Layout read_layout(const json& value) {
   for (const Layout layout : {Layout::kCrop, Layout::kFit, Layout::kStack}) {
     if (value.is_string() &&
-        folded(value.get<std::string>()) == kLayoutNames[static_cast<size_t>(layout)])
+        folded(value.get<std::string>()) == kLayoutNames[std::to_underlying(layout)])
       return layout;
   }
   throw InputError(R"("layout" is {}; it must be "crop", "fit" or "stack")", shown(value));

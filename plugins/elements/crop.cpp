@@ -13,6 +13,7 @@
  */
 #include <atomic>
 #include <deque>
+#include <utility>
 
 #include "common/detections.h"
 #include "core/error.h"
@@ -290,7 +291,7 @@ class CropElement : public VideoFilter {
 
 GType layout_type() {
   const auto value = [](Layout layout, const char* meaning) {
-    return GEnumValue{static_cast<int>(layout), meaning, kLayoutNames[static_cast<size_t>(layout)]};
+    return GEnumValue{static_cast<int>(layout), meaning, kLayoutNames[std::to_underlying(layout)]};
   };
   static const GType type = enum_type("GstSaliencyCropLayout",
                                       {value(Layout::kCrop, "One window fills the output"),

@@ -77,7 +77,7 @@ int main(int argc, char** argv) {
         {"stages", time_stages},
         {"streams", time_streams},
         {"commands", time_commands}};
-    const bool has_video = !wanted.empty() && wanted.front().find('.') != std::string::npos;
+    const bool has_video = !wanted.empty() && wanted.front().contains('.');
     const Footage footage = read_footage(has_video ? argv[1] : nullptr);
     if (has_video) wanted.erase(wanted.begin());
     fmt::print("Instruction set: {}\n", saliency::simd::current());

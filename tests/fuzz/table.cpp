@@ -8,7 +8,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view table(reinterpret_cast<const char*>(data), size);
   try {
-    if (table.find("label") == std::string_view::npos) {
+    if (!table.contains("label")) {
       saliency::parse_fixation_table(table);
     } else {
       saliency::parse_box_table(table);

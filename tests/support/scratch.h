@@ -32,7 +32,7 @@ class Scratch {
 };
 
 inline testing::AssertionResult mentions(const std::string& text, const std::string& words) {
-  if (text.find(words) != std::string::npos) return testing::AssertionSuccess();
+  if (text.contains(words)) return testing::AssertionSuccess();
   return testing::AssertionFailure() << '"' << text << "\" does not mention \"" << words << '"';
 }
 

@@ -67,7 +67,7 @@ TEST_P(Trainer, GivesOneFileFromOneSeedWhateverTheThreads) {
 TEST_P(Trainer, ResumesToTheSameFile) {
   // Progress is first reported at a stage's last step, before that step is saved.
   const auto interrupt = [](const std::string& line) {
-    if (line.find("left; ") != std::string::npos) throw InputError("interrupted");
+    if (line.contains("left; ")) throw InputError("interrupted");
   };
   Job::Checkpoints checkpoints{scratch / "checkpoint", std::chrono::seconds(0)};
   EXPECT_TRUE(refuses([&] { trained(2, {}, checkpoints, interrupt); }, "interrupted"));

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <memory>
@@ -131,7 +132,7 @@ void check_whole(std::string_view file) {
   for (file.remove_prefix(kHeader); file.size() >= sizeof tag; file.remove_prefix(tag[1])) {
     std::memcpy(tag.data(), file.data(), sizeof tag);
     file.remove_prefix(sizeof tag);
-    for (uint32_t& word : tag) word = swapped ? __builtin_bswap32(word) : word;
+    for (uint32_t& word : tag) word = swapped ? std::byteswap(word) : word;
     if (tag[1] > file.size())
       throw InputError("the file is truncated: {} bytes are missing", tag[1] - file.size());
     if (tag[0] == MAT_T_COMPRESSED) check_compressed(file.substr(0, tag[1]));

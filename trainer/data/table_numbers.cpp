@@ -75,7 +75,7 @@ std::optional<double> TableNumbers::read(std::string_view cell) const {
     return proven_[mark] || 2 * favoured_[mark] > ambiguous_;
   };
   if (decimal(0) != decimal(1)) return decimal(0) ? point : comma;
-  if (delimiter_ == ',' && !decimal(1) && cell.find(',') == std::string_view::npos) return point;
+  if (delimiter_ == ',' && !decimal(1) && !cell.contains(',')) return point;
   throw InputError("\"{}\" could be {} or {}; save the table without thousands separators", cell,
                    *point, *comma);
 }
