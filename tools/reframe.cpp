@@ -135,8 +135,8 @@ void reframe(Options& options) {
       check_choice("--layout", layout, {kLayoutNames.begin(), kLayoutNames.end()}));
 
   const bool renders = !output.name.empty();
-  std::vector<Task> tasks{{words.front(), {}}};
-  if (renders) tasks = output.tasks(words, false);
+  std::vector<Task> tasks = renders ? output.tasks(words, false) : std::vector<Task>(1);
+  if (!renders) tasks.front().input = words.front();
   if (std::max(tasks.size(), words.size()) > 1 && !(plan_name + save_plan).empty())
     throw InputError("a plan is for one video, and there are {}",
                      std::max(tasks.size(), words.size()));
