@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
     g_printerr("Usage: %s 'SOURCE ELEMENTS'\n", argv[0]);
     return 2;
   }
-  g_autoptr(GError) error = NULL;
+  g_autoptr(GError) error = NULL;  // NOLINT(modernize-use-nullptr): GCC 12 has none in C.
   g_autofree char* launch =
       g_strconcat(argv[1], " ! lcksvdsaliency ! fakesink name=sink signal-handoffs=true", NULL);
   g_autoptr(GstElement) pipeline = gst_parse_launch(launch, &error);
@@ -42,6 +42,7 @@ int main(int argc, char** argv) {
     g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
     g_autoptr(GstMessage) end =
         gst_bus_timed_pop_filtered(bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+    // NOLINTNEXTLINE(modernize-use-nullptr)
     if (GST_MESSAGE_TYPE(end) == GST_MESSAGE_ERROR) gst_message_parse_error(end, &error, NULL);
     gst_element_set_state(pipeline, GST_STATE_NULL);
   }

@@ -142,6 +142,7 @@ inline std::vector<Point> points_of(py::handle value, std::string_view name, Siz
       std::ranges::any_of(numbers, [](double number) { return number > 0 && number < 1; }))
     throw Error(fmt::format("{} must be in pixels, but look like fractions of the picture", name));
   std::vector<Point> points;
+  points.reserve(rows.shape(0));
   for (py::ssize_t i = 0; i < rows.shape(0); ++i)
     points.push_back({(rows.at(i, 0) + 0.5) / size.width, (rows.at(i, 1) + 0.5) / size.height});
   return points;

@@ -20,9 +20,11 @@ constexpr int kGap = 4;                     // Pixels between tiles.
 constexpr double kPictureAspect = 4.0 / 3;  // The shape that the grid of tiles aims for.
 constexpr double kStrokeReach = 0.45;  // Half a stroke's length in cells; at 0.5 neighbours touch.
 constexpr double kEpsilon = 1e-20;     // Avoids dividing by zero for an empty filter.
+// NOLINTBEGIN(bugprone-throwing-static-initialization): four numbers cannot throw.
 const cv::Scalar kBackground = cv::Scalar::all(40);
 const cv::Scalar kOrange(40, 150, 250);
 const cv::Scalar kBlue(200, 120, 50);
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 // Weights as a picture, with zero as mid gray.
 cv::Mat weight_tile(const cv::Mat& weights) {

@@ -184,9 +184,10 @@ void Camera::anticipate(const Horizon& horizon) {
     const double run_up =
         direction == heading && age < kSamePanSeconds ? age : std::min(age, kRunUpSeconds);
     double early = horizon.frames[i].step.seconds;
-    for (int j = i - 1; j >= 0 && early < run_up && !cue.cut;
-         early += horizon.frames[j--].step.seconds)
+    for (int j = i - 1; j >= 0 && early < run_up && !cue.cut; --j) {
       cues_[j].aim = std::lerp(cue.aim, cues_[j].aim, early / run_up);
+      early += horizon.frames[j].step.seconds;
+    }
     goal = cue.goal;
     heading = direction;
     age = 0;

@@ -39,7 +39,8 @@ TEST(Analyser, PeakTrailsAMovingDotByUnder100Ms) {
     FrameAnalyser analyser(load_model(name));
     double lag = 0;
     int counted = 0;
-    for (double time = 0; speed * time < 0.6; time += kPeriod) {
+    for (int frame = 0; speed * frame * kPeriod < 0.6; ++frame) {
+      const double time = frame * kPeriod;
       const Point dot{0.2 + speed * time, 0.5};
       const Point peak = peak_of(analyser.analyse(
           TestFrame("GRAY8", {320, 180}, with_dot(flat(0.3F), dot, 0.025)).frame, time));

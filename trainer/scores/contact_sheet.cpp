@@ -21,9 +21,11 @@ constexpr int kGroupHeight = kCaption + 2 * (kTileHeight + kGap);
 constexpr int kTextBaseline = kCaption - 8;
 constexpr int kDotRadius = 2;        // Of a fixation, without its black outline.
 constexpr double kFontScale = 0.45;  // Larger cuts off more of a file's name.
+// NOLINTBEGIN(bugprone-throwing-static-initialization): four numbers cannot throw.
 const cv::Scalar kBackground = cv::Scalar::all(24);
 const cv::Scalar kTextColour = cv::Scalar::all(235);
 const cv::Scalar kDotColour(80, 255, 80);
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 // Draws the picture twice: with its fixations, and below that with its map.
 void draw_pair(const cv::Mat& image, const Density& density, const Points& points,
