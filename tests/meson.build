@@ -77,7 +77,7 @@ foreach name, filter : {'elements': '-*Faults*:Lifecycle*:Paper*:*Encoder*', 'en
                         'lifecycle': 'Lifecycle*',
                         'faults': 'Quick/Faults*', 'paper': 'Paper*'}
   test(name, check, args: '--gtest_filter=' + filter, env: test_env, depends: plugins,
-       suite: name == 'paper' ? ['elements', 'slow'] : 'elements', timeout: 900)
+       suite: 'elements', timeout: 900)
 endforeach
 
 executable('soak', 'soak.cpp', dependencies: [common_dep], override_options: quick_build)

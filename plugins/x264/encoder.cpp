@@ -56,6 +56,12 @@ X264Codec::X264Codec(const CodecSetup& setup, Origin& origin, GstDebugCategory* 
   if (setup.resumed) parameters_.i_level_idc = origin.level_idc;
   parameters_.pf_log = on_log;
   parameters_.p_log_private = this;
+  // libx264 would refuse this too, but only after it has taken memory that it then loses.
+  if (parameters_.rc.b_stat_read != 0 &&
+      !g_file_test(parameters_.rc.psz_stat_in, G_FILE_TEST_EXISTS)) {
+    throw InputError("the stats file {} is missing; run pass=pass1 first",
+                     parameters_.rc.psz_stat_in);
+  }
   handle_.reset(x264_encoder_open(&parameters_));
   if (!handle_) throw InputError("libx264 refuses the settings: {}", last_error());
 
